@@ -158,6 +158,12 @@ type (
 		List []Expr
 	}
 
+	// Member is X IN Of, where Of is a list, map or string.
+	Member struct {
+		Pos
+		X, Of Expr
+	}
+
 	// Like is X LIKE, ILIKE or GLOB Pattern [ESCAPE Escape].
 	Like struct {
 		Pos
@@ -352,6 +358,7 @@ func (*Logic) expr()      {}
 func (*IsNull) expr()     {}
 func (*Between) expr()    {}
 func (*In) expr()         {}
+func (*Member) expr()     {}
 func (*Like) expr()       {}
 func (*Quantified) expr() {}
 func (*Subquery) expr()   {}

@@ -78,6 +78,8 @@ func (f *formatter) expr(e Expr) {
 		f.around("(", e.X, " IN (")
 		list(f, "", e.List, ", ", "", f.expr)
 		f.text("))")
+	case *Member:
+		f.call(&Call{Name: "contains", Args: []Expr{e.Of, e.X}})
 	case *Like:
 		f.around("(", e.X, " "+likeSymbols[e.Op])
 		f.around(" ", e.Pattern, "")

@@ -211,7 +211,7 @@ func (p *parser) isTest(at Pos, left Expr) Expr {
 
 func (p *parser) in(at Pos, left Expr) Expr {
 	if !p.at("(") {
-		return &Quantified{Pos: at, Op: Eq, X: left, Set: p.operand(precIn)}
+		return &Member{at, left, p.operand(precIn)}
 	}
 	items, _ := p.parenthesisedList()
 	if sub, ok := items[0].(*Subquery); ok && len(items) == 1 && !sub.Exists {

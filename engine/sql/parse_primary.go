@@ -42,7 +42,7 @@ func (p *parser) primary() Expr {
 	case p.startsTypedLiteral():
 		t := p.typeName()
 		return &Cast{Pos: at, X: &Literal{p.pos(), String, p.stringLiteral()}, Type: t}
-	case p.tok.isName():
+	case p.tok.isName(), p.atPair("left", "."), p.atPair("right", "."): // frames name a join's sides so
 		return p.column()
 	}
 	p.unexpected("an expression")
@@ -68,7 +68,7 @@ func (p *parser) param() Expr {
 // column parses a dotted name, which may end in a star.
 func (p *parser) column() Expr {
 	at := p.pos()
-	parts := []Ident{p.name()}
+	parts := []Ident{p.label()}
 	for p.at(".") && p.third().key != "(" {
 		p.advance()
 		if p.accept("*") {
