@@ -37,7 +37,10 @@ func InRange[T Lane](mask []uint64, src []T, lo, hi T) {
 		return
 	}
 	span := uint64(hi - lo)
-	done := inRangeSIMD(laneBytes[T](), n, start(mask, 0), start(src, n), uint64(lo), span)
+	if hi+1 == lo { // every value, whose count would not fit a lane
+		return
+	}
+	done := inRangeSIMD(laneBytes[T](), n, start(mask, 0), start(src, n), uint64(lo), span+1)
 	for w := done >> 6; w < len(mask); w++ {
 		if mask[w] == 0 {
 			continue
@@ -56,7 +59,7 @@ func InRange[T Lane](mask []uint64, src []T, lo, hi T) {
 func FloatsInRange(mask []uint64, src []float64, lo, hi float64) {
 	n := len(src)
 	mask = mask[:words(n):len(mask)]
-	keepNaN := -bit(math.IsNaN(hi))
+	keepNaN := bit(math.IsNaN(hi))
 	if keepNaN != 0 {
 		hi = math.Inf(1)
 	}

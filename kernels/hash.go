@@ -10,7 +10,8 @@ const (
 // HashOne hashes one value. For each seed it is a bijection, and both the
 // high and the low bits of the result are well mixed.
 func HashOne(value int64, seed uint64) uint64 {
-	h := (uint64(value) ^ seed) * hashFirst
+	h := uint64(value) ^ seed
+	h = (h ^ h>>32) * hashFirst
 	h = (h ^ h>>32) * hashSecond
 	return h ^ h>>32
 }

@@ -5,12 +5,14 @@
 // kernel says so, no kernel allocates, and a slice that is too short panics.
 //
 // Each kernel first offers its rows to generated assembly, which takes whole
-// blocks of 64 rows and reports how many rows it took. A Go loop does the
+// vectors or mask words and reports how many rows it took. A Go loop does the
 // rest, which is everything on a CPU that has no assembly. Results are the
 // same either way.
 package kernels
 
 import "unsafe"
+
+//go:generate go run -C _gen . -out ../simd_amd64.s -stubs ../simd_amd64.go -pkg kernels
 
 // Lane is the physical type of an integer. Only int64 is signed.
 type Lane interface {
@@ -48,6 +50,6 @@ func bit(set bool) uint64 {
 
 // start returns the address of a slice that must hold at least n elements.
 // Every pointer that assembly gets comes from here, so that it is bounded.
-func start[T any](s []T, n int) unsafe.Pointer {
-	return unsafe.Pointer(unsafe.SliceData(s[:n:len(s)]))
+func start[T any](s []T, n int) *byte {
+	return (*byte)(unsafe.Pointer(unsafe.SliceData(s[:n:len(s)])))
 }

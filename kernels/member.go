@@ -32,31 +32,26 @@ func InBitmap[T Lane](mask []uint64, src []T, offset int64, bitmap []uint64) {
 	}
 }
 
+// inBitmapBlocks gives the assembly the range of values that fall inside the
+// bitmap. It computes the positions of unsigned lanes in 32 bits.
 func inBitmapBlocks[T Lane](mask []uint64, src []T, offset int64, bitmap []uint64) (done int) {
-	// The assembly computes positions in 32 bits. These bounds keep a narrow
-	// value's position from wrapping round into the bitmap.
-	if len(bitmap) > 1<<24 {
-		return 0
-	}
-	n, limit := len(src), int64(len(bitmap))<<6
+	n, lo, count := len(src), -offset, int64(len(bitmap))<<6
 	if laneBytes[T]() < 8 {
-		if offset >= limit || offset < limit-1<<32 {
+		if count >= 1<<32 || offset >= count || offset <= -1<<32 {
 			return 0
 		}
+		lo = max(lo, 0)
+		count = min(count-offset, 1<<32) - lo
 	}
-	first := uint64(0) // positions below this come only from wrapping
-	if laneBytes[T]() < 8 {
-		first = uint64(max(offset, 0))
-	}
-	if level == levelAVX512 && len(bitmap) <= tableBytes/8 {
-		var table [tableBytes / 8]uint64
+	if level == levelAVX512 && len(bitmap) <= len(registerTable{}) {
+		var table registerTable
 		copy(table[:], bitmap)
-		return inBitmapSIMD(laneBytes[T](), 1, n, start(mask, 0), start(src, n), start(table[:], 0), uint64(offset)-first, uint64(limit)-first, first)
+		return inBitmapSIMD(laneBytes[T](), 1, n, start(mask, 0), start(src, n), start(table[:], 0), uint64(lo), uint64(count), uint64(offset))
 	}
 	if sparse(mask) {
 		return 0
 	}
-	return inBitmapSIMD(laneBytes[T](), 0, n, start(mask, 0), start(src, n), start(bitmap, 0), uint64(offset)-first, uint64(limit)-first, first)
+	return inBitmapSIMD(laneBytes[T](), 0, n, start(mask, 0), start(src, n), start(bitmap, 0), uint64(lo), uint64(count), uint64(offset))
 }
 
 // A Bloom filter gives each key four bits of one word. The hash's high half

@@ -19,8 +19,8 @@ func packedBytes(n, bits int) int { return (n*bits + 7) >> 3 }
 func lowBits(bits int) uint64 { return 1<<uint(bits) - 1 }
 
 // packedValue reads the value that starts at a bit position.
-func packedValue(packed unsafe.Pointer, position uint, valueMask uint64) uint64 {
-	at := (*[9]byte)(unsafe.Add(packed, position>>3))
+func packedValue(packed *byte, position uint, valueMask uint64) uint64 {
+	at := (*[9]byte)(unsafe.Add(unsafe.Pointer(packed), position>>3))
 	value := binary.LittleEndian.Uint64(at[:]) >> (position & 7)
 	if valueMask>>57 != 0 { // may reach into a ninth byte
 		value |= uint64(at[8]) << (64 - position&7)
@@ -58,7 +58,7 @@ func Unpack[T Lane](dst []T, packed []byte, bits int) {
 	}
 	n := len(dst)
 	from, valueMask := start(packed, packedBytes(n, bits)), lowBits(bits)
-	done := unpackSIMD(laneBytes[T](), n, start(dst, n), from, bits, unpackPlanFor(laneBytes[T](), bits))
+	done := unpackSIMD(laneBytes[T](), n, start(dst, n), from, bits)
 	dst, position := dst[done:], uint(done*bits)
 	for i := range dst {
 		dst[i] = T(packedValue(from, position, valueMask))
@@ -90,7 +90,7 @@ func UnpackWhere[T Lane](dst []T, packed []byte, bits, n int, mask []uint64) int
 		return count
 	}
 	from, valueMask := start(packed, packedBytes(n, bits)), lowBits(bits)
-	done, count := unpackWhereSIMD(laneBytes[T](), n, start(dst, 0), len(dst), start(mask, 0), from, bits, unpackPlanFor(laneBytes[T](), bits))
+	done, count := unpackWhereSIMD(laneBytes[T](), n, start(dst, 0), len(dst), start(mask, 0), from, bits)
 	for w := done >> 6; w < len(mask); w++ {
 		for word := mask[w]; word != 0; word &= word - 1 {
 			row := min(w<<6+mathbits.TrailingZeros64(word), n-1)
@@ -117,7 +117,7 @@ func PackedInRange(mask []uint64, packed []byte, bits, n int, lo, hi uint64) {
 	}
 	from := start(packed, packedBytes(n, bits))
 	lane := 1 << mathbits.Len(uint(bits-1)>>3)
-	done := packedInRangeSIMD(lane, n, start(mask, 0), from, bits, unpackPlanFor(lane, bits), lo, span)
+	done := packedInRangeSIMD(lane, n, start(mask, 0), from, bits, lo, span+1)
 	for w := done >> 6; w < len(mask); w++ {
 		if mask[w] == 0 {
 			continue

@@ -3,13 +3,12 @@ package kernels
 import (
 	"math"
 	"math/bits"
-	"unsafe"
 )
 
 // A reduction takes a nil mask to mean every row.
 
 // optional returns the address of a mask of n rows, or nil for a nil mask.
-func optional(mask []uint64, n int) unsafe.Pointer {
+func optional(mask []uint64, n int) *byte {
 	if mask == nil {
 		return nil
 	}

@@ -3,10 +3,11 @@ package kernels
 import (
 	"encoding/binary"
 	"math/bits"
+	"unsafe"
 )
 
-// tableBytes is the size of a lookup table that stays in AVX-512 registers.
-const tableBytes = 256
+// registerTable is a lookup table that stays in four AVX-512 registers.
+type registerTable [32]uint64
 
 // Count returns the number of rows that mask selects.
 func Count(mask []uint64) int {
@@ -96,17 +97,16 @@ func extractBits(dst, src, mask []uint64) {
 func Gather[T Lane, I Index](dst, table []T, index []I) {
 	n := len(index)
 	dst = dst[:n:len(dst)]
-	if level == levelAVX512 && n >= 64 && len(table)*laneBytes[T]() <= tableBytes {
+	if level == levelAVX512 && n >= 64 && len(table)*laneBytes[T]() <= 8*len(registerTable{}) {
 		_, highest := MinMax(index, nil)
 		_ = table[highest]
-		done := lookupSIMD(laneBytes[T](), laneBytes[I](), n, start(dst, n), start(index, n), start(table, 0), len(table)*laneBytes[T]())
+		var padded registerTable
+		copy(unsafe.Slice((*T)(unsafe.Pointer(&padded)), len(table)), table)
+		done := lookupSIMD(laneBytes[T](), laneBytes[I](), n, start(dst, n), start(index, n), start(padded[:], 0))
 		dst, index = dst[done:], index[done:]
 	}
-	for len(index) >= 4 && len(dst) >= 4 {
+	for len(index) > 4 && len(dst) > 4 {
 		dst[0], dst[1], dst[2], dst[3] = table[index[0]], table[index[1]], table[index[2]], table[index[3]]
-		if len(index) == 4 || len(dst) == 4 {
-			return
-		}
 		dst, index = dst[4:], index[4:]
 	}
 	for i, at := range index {
