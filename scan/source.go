@@ -1,0 +1,27 @@
+package scan
+
+import (
+	"context"
+
+	"github.com/colpack/colpack/format"
+	"github.com/colpack/colpack/internal/types"
+)
+
+// Source reads a source as a table. The source stays the caller's to close.
+func Source(source format.Source) Table { return sourceTable{source} }
+
+type sourceTable struct{ source format.Source }
+
+func (t sourceTable) Schema() types.Schema        { return t.source.Schema() }
+func (t sourceTable) Rows() (n int64, exact bool) { return t.source.Rows() }
+func (t sourceTable) Stats(int) Stats             { return Stats{} }
+
+func (t sourceTable) Open(ctx context.Context, request Request) (format.Cursor, error) {
+	r := request.settled()
+	columns := r.touched()
+	inner, err := t.source.Open(ctx, format.Request{Columns: columns, Workers: r.Workers, Account: r.Account})
+	if err != nil {
+		return nil, err
+	}
+	return newSieveCursor(inner, columns, r), nil
+}

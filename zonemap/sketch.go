@@ -1,0 +1,101 @@
+package zonemap
+
+import (
+	"math"
+	"math/bits"
+
+	"github.com/zeebo/xxh3"
+
+	"github.com/colpack/colpack/internal/types"
+	"github.com/colpack/colpack/internal/vector"
+	"github.com/colpack/colpack/kernels"
+)
+
+const (
+	sketchBits = 11
+	// SketchBytes is the size of a Sketch.
+	SketchBytes = 1 << sketchBits
+	// sketchSeed is part of the file format, as are both hash functions.
+	sketchSeed = 0x9e3779b97f4a7c15
+	// maxRank is that of a hash whose bits are all zero, but for those that
+	// pick the register.
+	maxRank = 64 - sketchBits + 1
+)
+
+// Sketch is a HyperLogLog that counts distinct values, with a standard error of
+// 2.3%. The zero value has seen none.
+type Sketch [SketchBytes]uint8
+
+func (k *Sketch) add(hash uint64) {
+	register, rank := &k[hash%SketchBytes], uint8(bits.LeadingZeros64(hash|(SketchBytes-1))+1)
+	if rank > *register {
+		*register = rank
+	}
+}
+
+// Merge adds the values that other has seen.
+func (k *Sketch) Merge(other *Sketch) {
+	for i, rank := range other {
+		k[i] = max(k[i], rank)
+	}
+}
+
+// Estimate is about the number of distinct values. It is Ertl's estimator
+// ("New cardinality estimation algorithms for HyperLogLog sketches", 2017),
+// which has no bias to correct at small counts.
+func (k *Sketch) Estimate() float64 {
+	var counts [maxRank + 1]int
+	for _, rank := range k {
+		counts[min(rank, maxRank)]++
+	}
+	if counts[0] == SketchBytes {
+		return 0
+	}
+	sum := 0.0
+	for rank := maxRank; rank > 0; rank-- {
+		sum = (sum + float64(counts[rank])) / 2
+	}
+	empty := float64(counts[0]) / SketchBytes
+	sigma := empty
+	for weight := 1.0; empty > 1e-18; weight *= 2 {
+		empty *= empty
+		sigma += empty * weight
+	}
+	return SketchBytes * SketchBytes / (2 * math.Ln2) / (sum + SketchBytes*sigma)
+}
+
+// Sketch adds the values of v to k. It leaves out nested values.
+func (z *Summarizer) Sketch(k *Sketch, v *vector.Vector) {
+	if v.Type.IsNested() {
+		return
+	}
+	v = z.reader.Flat(v)
+	z.hashes = vector.Resize(z.hashes, v.Len)
+	switch {
+	case v.Type.Class() == types.Text:
+		for i, text := range v.Strings {
+			z.hashes[i] = xxh3.HashString(text)
+		}
+	case v.Type.Class() == types.Float:
+		for i, f := range vector.Lanes[float64](v) {
+			z.hashes[i] = kernels.HashOne(types.FloatKey(f), sketchSeed)
+		}
+	case v.Width == 16:
+		for i, n := range vector.Lanes[types.Int128](v) {
+			if z.hashes[i] = kernels.HashOne(n.Int64(), sketchSeed); !n.IsInt64() {
+				z.hashes[i] = kernels.HashOne(n.Hi, z.hashes[i])
+			}
+		}
+	default:
+		kernels.Hash(z.hashes, z.reader.Ints(v), sketchSeed)
+	}
+	if v.Valid != nil {
+		for row := range v.Valid.Ones() {
+			k.add(z.hashes[row])
+		}
+		return
+	}
+	for _, hash := range z.hashes {
+		k.add(hash)
+	}
+}
