@@ -1,0 +1,108 @@
+package rows
+
+import (
+	"github.com/colpack/colpack/internal/types"
+	"github.com/colpack/colpack/internal/vector"
+	"github.com/colpack/colpack/kernels"
+)
+
+// Packer turns columns into packed rows. It is for one goroutine.
+type Packer struct {
+	format    *Format
+	packed    Packed
+	reader    vector.Reader
+	low, high []int64
+	heap      vector.Heap
+	spelling  []byte
+	shorts    []shortDictionary // by field
+}
+
+// NewPacker makes a packer for f.
+func (f *Format) NewPacker() *Packer { return &Packer{format: f} }
+
+// Pack packs n rows of the format's columns. The result is valid until the next
+// call, and no longer than the columns are.
+func (p *Packer) Pack(columns []*vector.Vector, n int) *Packed {
+	p.packed.Resize(p.format.Shape, n)
+	p.heap.Reset()
+	for i := range p.format.fields {
+		p.packField(i, columns[i])
+	}
+	return &p.packed
+}
+
+func (p *Packer) packField(index int, v *vector.Vector) {
+	fd := &p.format.fields[index]
+	n, valid := v.Len, p.reader.Valid(v)
+	low, high := p.lanesFor(fd.low, &p.low), p.lanesFor(fd.high, &p.high)
+	switch fd.form {
+	case narrowForm:
+		if low != nil {
+			flat := p.reader.Flat(v)
+			vector.ConvertLanes(low, flat, flat.Base-fd.base)
+		}
+	case wideForm:
+		for i, w := range p.reader.Wides(v) {
+			low[i], high[i] = int64(w.Lo), w.Hi
+		}
+	case floatForm:
+		if floats := p.reader.Floats(v); p.format.isKey {
+			for i, f := range floats {
+				low[i] = types.FloatKey(f)
+			}
+		} else {
+			copy(low, vector.Cast[int64](floats))
+		}
+	case shortTextForm:
+		p.packShort(index, v, low, high)
+	case textForm:
+		texts := p.packed.Texts[fd.text]
+		copy(texts, p.reader.Strings(v))
+		for i := range valid.Zeros(n) {
+			texts[i] = ""
+		}
+	case nestedForm:
+		for i := range n {
+			p.spelling = appendValue(p.spelling[:0], v.Value(i), p.format.isKey)
+			p.packed.Texts[fd.text][i] = p.heap.Keep(vector.AsString(p.spelling))
+		}
+	}
+	p.deposit(fd.low, low, valid)
+	p.deposit(fd.high, high, valid)
+	p.flagNulls(fd.nullFlag, valid)
+}
+
+// lanesFor says where to compute b: in place, if it is the first in its word.
+func (p *Packer) lanesFor(b bitField, scratch *[]int64) []int64 {
+	switch {
+	case b.bits == 0:
+		return nil
+	case b.shift == 0:
+		return p.packed.Words[b.word]
+	}
+	*scratch = vector.Resize(*scratch, p.packed.Len)
+	return *scratch
+}
+
+// deposit moves lanes from lanesFor into b, with zeros for NULLs.
+func (p *Packer) deposit(b bitField, lanes []int64, valid vector.Mask) {
+	for i := range valid.Zeros(len(lanes)) {
+		lanes[i] = 0
+	}
+	if b.shift > 0 {
+		kernels.MulAdd(p.packed.Words[b.word], lanes, 1<<b.shift)
+	}
+}
+
+func (p *Packer) flagNulls(flag bitField, valid vector.Mask) {
+	if flag.bits == 0 {
+		return
+	}
+	words := p.packed.Words[flag.word]
+	if flag.shift == 0 {
+		clear(words)
+	}
+	for i := range valid.Zeros(len(words)) {
+		words[i] |= 1 << flag.shift
+	}
+}
