@@ -60,6 +60,7 @@ type Expr struct {
 	Value  types.Value
 	Set    []types.Value
 	Call   *function.Call
+	Note   string // what explain says of a condition that the optimizer moved
 }
 
 // Ref is the value of a column.

@@ -1,0 +1,132 @@
+package spill
+
+import (
+	"errors"
+	"hash/crc32"
+	"os"
+	"sync"
+
+	"github.com/dustin/go-humanize"
+	"github.com/klauspost/compress/s2"
+
+	"github.com/colpack/colpack/internal/fault"
+)
+
+// file is a query's temporary file, made on first use.
+type file struct {
+	folder   string
+	maxBytes int64
+
+	mu     sync.Mutex
+	handle *os.File
+	end    int64
+	// unused holds the offsets of released extents by their number of
+	// granules, so that the file grows with what is live, not with the passes.
+	unused map[int][]int64
+}
+
+// extent is where a page lies in the file.
+type extent struct {
+	offset     int64
+	bytes      int
+	checksum   uint32
+	compressed bool
+}
+
+const (
+	granuleBytes = 4 << 10
+	// A larger page holds one huge row, and compressing it would take a
+	// second buffer that the budget does not know of.
+	maxCompressedBytes = 1 << 20
+)
+
+var (
+	castagnoli = crc32.MakeTable(crc32.Castagnoli)
+	buffers    = sync.Pool{New: func() any { return new([]byte) }}
+)
+
+func granules(bytes int) int { return (bytes + granuleBytes - 1) / granuleBytes }
+
+func (f *file) write(data []byte, compress bool) (*extent, error) {
+	e := &extent{}
+	if compress && len(data) <= maxCompressedBytes {
+		buffer := buffers.Get().(*[]byte)
+		defer buffers.Put(buffer)
+		if *buffer = s2.Encode((*buffer)[:cap(*buffer)], data); len(*buffer) < len(data)*7/8 {
+			data, e.compressed = *buffer, true
+		}
+	}
+	e.bytes, e.checksum = len(data), crc32.Checksum(data, castagnoli)
+	if err := f.place(e); err != nil {
+		return nil, err
+	}
+	if _, err := f.handle.WriteAt(data, e.offset); err != nil {
+		return nil, f.failure(err)
+	}
+	return e, nil
+}
+
+func (f *file) place(e *extent) (err error) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if f.handle == nil {
+		if f.handle, err = createUnnamed(f.folder); err != nil {
+			return f.failure(err)
+		}
+		f.unused = map[int][]int64{}
+	}
+	size := granules(e.bytes)
+	if offsets := f.unused[size]; len(offsets) > 0 {
+		e.offset, f.unused[size] = offsets[len(offsets)-1], offsets[:len(offsets)-1]
+		return nil
+	}
+	end := f.end + int64(size)*granuleBytes
+	if f.maxBytes > 0 && end > f.maxBytes {
+		return fault.New(fault.SpillFailed, "the query needs to spill more than its limit of %s; raise the spill limit or the memory limit", humanize.Bytes(uint64(f.maxBytes)))
+	}
+	e.offset, f.end = f.end, end
+	return nil
+}
+
+func (f *file) release(e *extent) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	size := granules(e.bytes)
+	f.unused[size] = append(f.unused[size], e.offset)
+}
+
+// read fills page from e.
+func (f *file) read(page []byte, e *extent) error {
+	stored := page
+	if e.compressed {
+		buffer := buffers.Get().(*[]byte)
+		defer buffers.Put(buffer)
+		if cap(*buffer) < e.bytes {
+			*buffer = make([]byte, len(page))
+		}
+		stored = (*buffer)[:e.bytes]
+	}
+	_, err := f.handle.ReadAt(stored, e.offset)
+	switch {
+	case err != nil:
+	case crc32.Checksum(stored, castagnoli) != e.checksum:
+		err = errors.New("a page read back with the wrong checksum")
+	case e.compressed:
+		_, err = s2.Decode(page, stored)
+	}
+	if err != nil {
+		return f.failure(err)
+	}
+	return nil
+}
+
+func (f *file) failure(err error) error {
+	return fault.New(fault.SpillFailed, "cannot spill to %s: %w", f.folder, err)
+}
+
+func (f *file) close() error {
+	if f.handle == nil {
+		return nil
+	}
+	return f.handle.Close()
+}

@@ -1,0 +1,126 @@
+package spill
+
+import (
+	"cmp"
+
+	"github.com/colpack/colpack/internal/rows"
+	"github.com/colpack/colpack/internal/vector"
+)
+
+// The sizes of pages. A run's first page is smaller still, because most runs of
+// a small query never fill one.
+const (
+	MinPageBytes   = 32 << 10
+	MaxPageBytes   = 256 << 10
+	firstPageBytes = 4 << 10
+)
+
+// Writer appends rows to one run, or deals them among several partitions. It
+// pins one page for each. It is for one goroutine.
+type Writer struct {
+	store     *Store
+	shape     rows.Shape
+	pageBytes int
+	runs      []Run
+	cursors   []cursor
+
+	at     []rows.Row
+	sizes  []int
+	filled []*page
+}
+
+// cursor is the room left in a run's last page.
+type cursor struct {
+	next, end rows.Row
+	rows      int
+}
+
+// NewWriter makes a writer of fanOut runs, at most 256, whose pinned pages take
+// about pinnedBytes in all, within the sizes that pages can have.
+func (s *Store) NewWriter(shape rows.Shape, fanOut int, pinnedBytes int64) *Writer {
+	pageBytes := MaxPageBytes
+	for pageBytes > MinPageBytes && int64(pageBytes*fanOut) > pinnedBytes {
+		pageBytes /= 2
+	}
+	w := &Writer{store: s, shape: shape, pageBytes: pageBytes, runs: make([]Run, fanOut), cursors: make([]cursor, fanOut)}
+	for i := range w.runs {
+		w.runs[i].Shape = shape
+	}
+	return w
+}
+
+var firstRun [vector.MaxRows]uint8
+
+// Append adds row i of p to run parts[i], or to run 0 if parts is nil. p has at
+// most vector.MaxRows rows.
+func (w *Writer) Append(p *rows.Packed, parts []uint8) error {
+	if parts == nil {
+		parts = firstRun[:p.Len]
+	}
+	w.at = vector.Resize(w.at, p.Len)
+	w.sizes = p.Sizes(w.sizes)
+	at, sizes, cursors := w.at[:len(parts)], w.sizes[:len(parts)], w.cursors
+	for i, part := range parts {
+		c, size := &cursors[part], rows.Row(sizes[i])
+		if c.next+size >= c.end {
+			if err := w.turnPage(int(part), int(size)); err != nil {
+				return err
+			}
+		}
+		at[i] = c.next
+		c.next += size
+		c.rows++
+	}
+	p.Store(at)
+	return w.unpinFilled()
+}
+
+// turnPage starts a new page with room for rowBytes.
+func (w *Writer) turnPage(part, rowBytes int) error {
+	bytes := w.pageBytes
+	if !w.closePage(part) {
+		bytes = firstPageBytes
+	}
+	pg, err := w.store.newPage(max(bytes, rowBytes+1), w.shape.Texts > 0)
+	if err != nil {
+		return err
+	}
+	w.runs[part].pages = append(w.runs[part].pages, pg)
+	w.cursors[part] = cursor{next: rows.RowAt(pg.data, 0), end: rows.RowAt(pg.data, len(pg.data))}
+	return nil
+}
+
+// closePage ends a run's open page, and reports whether it had one.
+func (w *Writer) closePage(part int) bool {
+	run, c := &w.runs[part], w.cursors[part]
+	if c.end == 0 {
+		return false
+	}
+	pg := run.pages[len(run.pages)-1]
+	pg.rows, pg.usedBytes = c.rows, max(int(c.next-rows.RowAt(pg.data, 0)), 1)
+	run.Rows += int64(pg.rows)
+	run.Bytes += int64(pg.usedBytes)
+	w.filled, w.cursors[part] = append(w.filled, pg), cursor{}
+	return true
+}
+
+func (w *Writer) unpinFilled() (err error) {
+	for _, pg := range w.filled {
+		err = cmp.Or(err, pg.unpin())
+	}
+	w.filled = w.filled[:0]
+	return err
+}
+
+// Finish gives the runs, and leaves the writer ready for new ones.
+func (w *Writer) Finish() ([]Run, error) {
+	for part := range w.runs {
+		w.closePage(part)
+	}
+	runs := w.runs
+	w.runs = make([]Run, len(runs))
+	for i := range w.runs {
+		w.runs[i].Shape = w.shape
+	}
+	return runs, w.unpinFilled()
+}
