@@ -19,6 +19,9 @@ func statsOf(t types.Type, s *zonemap.Summary, distinct float64) Stats {
 	if b := stats.Bounds; b.Ranged {
 		stats.Distinct = min(stats.Distinct, float64(uint64(b.Max-b.Min))+1)
 	}
+	if s.Rising {
+		stats.Unique, stats.Distinct = true, values
+	}
 	if zonemap.IsOrdered(t) {
 		stats.Min, stats.Max = s.Min.Value(t), s.Max.Value(t)
 		stats.Exact = s.Min.IsWhole() && s.Max.IsWhole()

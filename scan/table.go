@@ -30,6 +30,7 @@ type Table interface {
 // Stats describes a column. The zero value says nothing.
 type Stats struct {
 	Bounds       types.Bounds // certain
+	Unique       bool         // certain: no value repeats, and none is NULL
 	Distinct     float64      // an estimate, or 0
 	AverageBytes float64      // of a text, an estimate, or 0
 

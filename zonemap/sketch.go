@@ -64,14 +64,61 @@ func (k *Sketch) Estimate() float64 {
 	return SketchBytes * SketchBytes / (2 * math.Ln2) / (sum + SketchBytes*sigma)
 }
 
+// Append adds k's stored form to dst: its registers or, if that is shorter, a
+// u16 index and a rank for each one in use.
+func (k *Sketch) Append(dst []byte) []byte {
+	start := len(dst)
+	for i, rank := range k {
+		if rank != 0 {
+			dst = append(le.AppendUint16(dst, uint16(i)), rank)
+		}
+	}
+	if len(dst)-start >= SketchBytes {
+		return append(dst[:start], k[:]...)
+	}
+	return dst
+}
+
+// ReadSketch undoes Append. Any bytes make some sketch.
+func ReadSketch(src []byte) *Sketch {
+	k := new(Sketch)
+	if len(src) >= SketchBytes {
+		copy(k[:], src)
+		return k
+	}
+	for ; len(src) >= 3; src = src[3:] {
+		k[le.Uint16(src)%SketchBytes] = src[2]
+	}
+	return k
+}
+
 // Sketch adds the values of v to k. It leaves out nested values.
 func (z *Summarizer) Sketch(k *Sketch, v *vector.Vector) {
 	if v.Type.IsNested() {
 		return
 	}
+	hashes := z.Hashes(v)
+	if valid := z.reader.Valid(v); valid != nil {
+		for row := range valid.Ones() {
+			k.add(hashes[row])
+		}
+		return
+	}
+	for _, hash := range hashes {
+		k.add(hash)
+	}
+}
+
+// Hashes gives a hash of each value that is the same in every process, and is
+// undefined for a NULL. The slice is valid until z's next call.
+func (z *Summarizer) Hashes(v *vector.Vector) []uint64 {
 	v = z.reader.Flat(v)
 	z.hashes = vector.Resize(z.hashes, v.Len)
 	switch {
+	case v.Type.IsNested():
+		for i := range z.hashes {
+			z.hashes[i] = xxh3.HashString(v.Value(i).String())
+		}
 	case v.Type.Class() == types.Text:
 		for i, text := range v.Strings {
 			z.hashes[i] = xxh3.HashString(text)
@@ -89,13 +136,5 @@ func (z *Summarizer) Sketch(k *Sketch, v *vector.Vector) {
 	default:
 		kernels.Hash(z.hashes, z.reader.Ints(v), sketchSeed)
 	}
-	if v.Valid != nil {
-		for row := range v.Valid.Ones() {
-			k.add(z.hashes[row])
-		}
-		return
-	}
-	for _, hash := range z.hashes {
-		k.add(hash)
-	}
+	return z.hashes
 }

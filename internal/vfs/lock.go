@@ -1,0 +1,44 @@
+package vfs
+
+import (
+	"context"
+	"os"
+	"time"
+
+	"github.com/gofrs/flock"
+)
+
+// lockRetry is how often Acquire tries again.
+const lockRetry = 2 * time.Millisecond
+
+// Lock is an advisory lock on a file. It ends with Close or with its process.
+type Lock = flock.Flock
+
+// Acquire waits for an exclusive lock on a file, which it creates if need be.
+func Acquire(ctx context.Context, path string) (*Lock, error) {
+	lock := flock.New(path, flock.SetFlag(os.O_CREATE|os.O_RDWR), flock.SetPermissions(0o666))
+	if _, err := lock.TryLockContext(ctx, lockRetry); err != nil {
+		return nil, err
+	}
+	return lock, nil
+}
+
+// TryAcquire takes an exclusive lock on a file that exists, or gives nil if
+// anyone holds a lock on it.
+func TryAcquire(path string) (*Lock, error) {
+	lock := flock.New(path, flock.SetFlag(os.O_RDWR))
+	if ok, err := lock.TryLock(); !ok {
+		return nil, err
+	}
+	return lock, nil
+}
+
+// TryShare takes a shared lock on a file that exists, or gives nil if someone
+// holds an exclusive one. It needs no right to write.
+func TryShare(path string) (*Lock, error) {
+	lock := flock.New(path, flock.SetFlag(os.O_RDONLY))
+	if ok, err := lock.TryRLock(); !ok {
+		return nil, err
+	}
+	return lock, nil
+}
