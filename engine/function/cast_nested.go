@@ -1,0 +1,96 @@
+package function
+
+import (
+	"github.com/colpack/colpack/internal/types"
+	"github.com/colpack/colpack/internal/vector"
+)
+
+func castNested(from, to types.Type) *Call {
+	switch {
+	case from.Kind == types.KindStruct && to.Kind == types.KindStruct:
+		return castStruct(from, to)
+	case from.Kind == to.Kind, from.Kind == types.KindMap && to.Kind == types.KindList:
+		return castList(from, to)
+	}
+	return nil
+}
+
+func castList(from, to types.Type) *Call {
+	element := Cast(from.Element(), to.Element())
+	if element == nil {
+		return nil
+	}
+	return &Call{Params: []types.Type{from}, Fallible: element.Fallible, Costly: true, newKernel: func() kernel {
+		inner, used := NewFrame(element), vector.New(from.Element())
+		var picks []uint32
+		var all vector.Mask
+		return func(f *Frame) {
+			// A batch may show few of its elements, so those are picked out first.
+			lists := f.flat(0)
+			ranges, elements := f.out.MakeList(f.n)
+			clear(ranges)
+			picks = picks[:0]
+			for _, row := range f.rows() {
+				first := len(picks)
+				for at, end := vector.SplitRange(lists.Lane(int(row))); at < end; at++ {
+					picks = append(picks, uint32(at))
+				}
+				ranges[row] = vector.Range(first, len(picks))
+			}
+			if len(picks) == 0 {
+				elements.SetValues(nil)
+				return
+			}
+			used.Take(lists.Children[0], picks)
+			all, inner.only[0] = all.All(len(picks)), used
+			out, failed := inner.Run(inner.only[:], len(picks), all)
+			elements.Alias(out)
+			f.row = 0
+			for at := range failed.Ones() {
+				for int(uint32(ranges[f.row])) <= at {
+					f.row++
+				}
+				f.fail(inner.reason)
+			}
+		}
+	}}
+}
+
+// castStruct pairs fields by name or, if no name is shared, by position. A
+// field that has no partner is NULL.
+func castStruct(from, to types.Type) *Call {
+	sources, named := make([]int, len(to.Fields())), false
+	for i, field := range to.Fields() {
+		sources[i] = fieldIndex(from, field.Name)
+		named = named || sources[i] >= 0
+	}
+	if !named && len(from.Fields()) != len(sources) {
+		return nil
+	}
+	casts, fallible := make([]*Call, len(sources)), false
+	for i, field := range to.Fields() {
+		switch {
+		case !named:
+			sources[i] = i
+		case sources[i] < 0:
+			sources[i], casts[i] = 0, always(types.NullOf(field.Type), from.Fields()[0].Type)
+			continue
+		}
+		if casts[i] = Cast(from.Fields()[sources[i]].Type, field.Type); casts[i] == nil {
+			return nil
+		}
+		fallible = fallible || casts[i].Fallible
+	}
+	return &Call{Params: []types.Type{from}, Fallible: fallible, Costly: true, newKernel: func() kernel {
+		frames := make([]*Frame, len(casts))
+		for i, c := range casts {
+			frames[i] = NewFrame(c)
+		}
+		return func(f *Frame) {
+			fields := f.flat(0).Children
+			for i, field := range f.out.MakeStruct(f.n) {
+				field.Alias(f.through(frames[i], fields[sources[i]]))
+			}
+		}
+	}}
+}
