@@ -36,6 +36,13 @@ func (c *Column) String() string {
 type printer struct{ strings.Builder }
 
 func (p *printer) expr(e *Expr) {
+	p.bare(e)
+	if e.Note != "" {
+		p.WriteString(" {" + e.Note + "}")
+	}
+}
+
+func (p *printer) bare(e *Expr) {
 	if symbol := infix(e); symbol != "" {
 		for i, arg := range e.Args {
 			if i > 0 {
