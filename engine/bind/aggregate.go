@@ -1,0 +1,111 @@
+package bind
+
+import (
+	"slices"
+
+	"github.com/colpack/colpack/engine/aggregate"
+	"github.com/colpack/colpack/engine/expr"
+	"github.com/colpack/colpack/engine/plan"
+	"github.com/colpack/colpack/engine/sql"
+	"github.com/colpack/colpack/internal/types"
+)
+
+// groupAggregate binds an aggregate over groups. One that uses only the columns of an outer block
+// aggregates that block's rows.
+func (s *block) groupAggregate(c *sql.Call) *expr.Expr {
+	if c.IgnoreNulls {
+		s.invalidf(c, "IGNORE NULLS needs a window function")
+	}
+	firstUse, wasAfter := len(s.uses), s.afterGrouping
+	s.afterGrouping = false
+	call := s.aggregateCall(c)
+	s.afterGrouping = wasAfter
+
+	owner := s.innermostOwner(s.uses[firstUse:])
+	inputs := inputsOf(&call)
+	for _, input := range inputs {
+		owner.perRow(*input, "an aggregate")
+		if owner != s {
+			if s.needs(*input) != 0 {
+				s.unsupported(c, "an aggregate of an outer query over a subquery")
+			}
+			for before, after := range owner.grouping.renamed {
+				*input = replaceColumns(*input, []*expr.Column{after}, []*expr.Column{before})
+			}
+		}
+	}
+	if owner != s {
+		s.uses = s.uses[:firstUse]
+	}
+	for _, d := range owner.derivedOrder {
+		if d.aggregate != nil && sameAggregate(d.aggregate, &call) {
+			return owner.mention(c, d.column)
+		}
+	}
+	owner.derive(&derived{kind: byAggregate, at: c.Pos, column: call.Column, inputs: inputs, aggregate: &call})
+	return owner.mention(c, call.Column)
+}
+
+// innermostOwner is the nearest block, from s outwards, whose columns are used. Without one it is s.
+func (s *block) innermostOwner(uses []use) *block {
+	for owner := s; owner != nil; owner = owner.outer {
+		if slices.ContainsFunc(uses, func(u use) bool { return u.owner == owner }) {
+			return owner
+		}
+	}
+	return s
+}
+
+// aggregateCall binds what an aggregate over groups and one over a window have in common.
+func (s *block) aggregateCall(c *sql.Call) plan.AggregateCall {
+	s.refuseNamed(c)
+	args := s.exprs(c.Args)
+	if c.Name == "count" && c.Distinct && len(args) == 1 {
+		args[0] = s.comparable(c, args[0])
+	}
+	resolved, err := aggregate.Resolve(c.Name, s.arguments(args))
+	s.check(c, err)
+	if c.Distinct && len(args) == 0 {
+		s.invalidf(c, "DISTINCT needs an argument")
+	}
+	call := plan.AggregateCall{
+		Column:   &expr.Column{Name: shortName(c), Type: resolved.Result},
+		Call:     resolved,
+		Args:     s.castEach(c, args, resolved.Params),
+		Distinct: c.Distinct,
+	}
+	if c.Filter != nil {
+		call.Filter = s.boolean(c.Filter)
+	}
+	if order := s.sortKeys(c.OrderBy); resolved.Ordered {
+		call.Order = order
+	}
+	return call
+}
+
+// shortName names a call's column in plans.
+func shortName(c *sql.Call) string {
+	if c.Over == nil && len(c.Args) == 1 {
+		if column, ok := c.Args[0].(*sql.Column); ok {
+			return c.Name + "_" + column.Parts[len(column.Parts)-1].Name
+		}
+	}
+	return c.Name
+}
+
+func inputsOf(call *plan.AggregateCall) []**expr.Expr {
+	return slices.Concat(pointersTo(call.Args), pointersToKeys(call.Order), []**expr.Expr{&call.Filter})
+}
+
+func sameAggregate(a, b *plan.AggregateCall) bool {
+	return slices.EqualFunc(a.Args, b.Args, expr.Equal) && a.Call.Name == b.Call.Name && a.Distinct == b.Distinct &&
+		expr.Equal(a.Filter, b.Filter) && sameOrder(a.Order, b.Order)
+}
+
+func sameOrder(a, b []plan.SortKey) bool {
+	return slices.EqualFunc(a, b, func(a, b plan.SortKey) bool {
+		return a.Descending == b.Descending && a.NullsFirst == b.NullsFirst && expr.Equal(a.Expr, b.Expr)
+	})
+}
+
+func bigint(n int64) *expr.Expr { return expr.Constant(types.IntOf(types.Int64, n)) }

@@ -1,0 +1,96 @@
+package bind
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/colpack/colpack/engine/sql"
+	"github.com/colpack/colpack/internal/fault"
+)
+
+// failure carries the first error up the binder's recursion, as a panic that catch stops.
+type failure struct{ err error }
+
+func catch(err *error) {
+	switch p := recover().(type) {
+	case nil:
+	case failure:
+		*err = p.err
+	default:
+		panic(p)
+	}
+}
+
+func (b *binder) fail(at sql.Node, err error) {
+	if b.viewAt != nil { // places in a view are places in another text
+		at = b.viewAt
+	}
+	panic(failure{fault.Locate(err, at.Position().ByteOffset())})
+}
+
+func (b *binder) check(at sql.Node, err error) {
+	if err != nil {
+		b.fail(at, err)
+	}
+}
+
+func (b *binder) failf(at sql.Node, code fault.Code, format string, args ...any) {
+	b.fail(at, fault.New(code, format, args...))
+}
+
+func (b *binder) invalidf(at sql.Node, format string, args ...any) {
+	b.failf(at, fault.InvalidQuery, format, args...)
+}
+
+func (b *binder) unsupported(at sql.Node, construct string) {
+	b.failf(at, fault.Unsupported, "%s is not supported", construct)
+}
+
+// Unknown is the error for a name that is none of known. It suggests the nearest of those, and
+// lists them, or the nearer ones where they are many. what is a noun such as "column".
+func Unknown(code fault.Code, what, name string, known []string) error {
+	const listed = 30
+	message := fmt.Sprintf("unknown %s %q", what, name)
+	if len(known) == 0 {
+		return fault.New(code, "%s; there are no %ss here", message, what)
+	}
+	distance := make(map[string]int, len(known))
+	known = slices.DeleteFunc(slices.Clone(known), func(k string) bool {
+		_, seen := distance[k]
+		distance[k] = editDistance(strings.ToLower(name), strings.ToLower(k))
+		return seen
+	})
+	nearest := slices.Clone(known)
+	slices.SortStableFunc(nearest, func(a, b string) int { return distance[a] - distance[b] })
+	if distance[nearest[0]] <= (len(name)+1)/2 {
+		message += fmt.Sprintf("; did you mean %q?", nearest[0])
+	} else {
+		message += "."
+	}
+	if len(known) > listed {
+		return fault.New(code, "%s The nearest of the %d %ss are: %s", message, len(known), what, strings.Join(nearest[:listed/3], ", "))
+	}
+	return fault.New(code, "%s The %ss are: %s", message, what, strings.Join(known, ", "))
+}
+
+// editDistance is the Levenshtein distance between the starts of a and b.
+func editDistance(a, b string) int {
+	const compared = 64
+	a, b = a[:min(len(a), compared)], b[:min(len(b), compared)]
+	var row [compared + 1]int
+	for j := range row {
+		row[j] = j
+	}
+	for i := range len(a) {
+		diagonal := row[0]
+		row[0]++
+		for j := range len(b) {
+			if a[i] != b[j] {
+				diagonal++
+			}
+			diagonal, row[j+1] = row[j+1], min(diagonal, row[j]+1, row[j+1]+1)
+		}
+	}
+	return row[len(b)]
+}
