@@ -1,0 +1,178 @@
+package encoding
+
+import (
+	"math"
+
+	"github.com/colpack/colpack/internal/fault"
+	"github.com/colpack/colpack/internal/predicate"
+	"github.com/colpack/colpack/internal/types"
+	"github.com/colpack/colpack/internal/vector"
+)
+
+// scheme is a way to encode rows. The numbers are stored in files.
+type scheme uint8
+
+const (
+	packedScheme scheme = iota + 1
+	deltaScheme
+	runsScheme
+	patchedScheme
+	wideScheme
+	floatBitsScheme
+	alpScheme
+	plainScheme
+	tokensScheme
+	dictionaryScheme
+	nullableScheme
+	nullScheme
+	zstdScheme
+	listScheme
+	structScheme
+	schemeCount
+)
+
+// codec is what a scheme can do. All but check trust a node that passed it.
+type codec struct {
+	name string
+	// check validates a node, and bounds its values if they are integers.
+	check func(r *Reader, n node) (bounds, error)
+	// decode gives the selected rows, of which there is at least one, in a
+	// vector that the caller may change.
+	decode func(r *Reader, n node, s selection) *vector.Vector
+	// measure adds to a summary. It is nil where there is nothing to add.
+	measure func(n node, sum *summary)
+	// filter tests encoded rows. It may be nil, or decline by giving false.
+	filter func(r *Reader, n node, test *predicate.Test, s selection) bool
+}
+
+var codecs [schemeCount]codec
+
+// Codecs recurse through the table, so an initializer would be a cycle.
+func init() {
+	codecs = [schemeCount]codec{
+		packedScheme:     {"packed", checkPacked, decodePacked, nil, filterPacked},
+		deltaScheme:      {"delta", checkDelta, decodeDelta, nil, nil},
+		runsScheme:       {"runs", checkRuns, decodeRuns, nil, nil},
+		patchedScheme:    {"patched", checkPatched, decodePatched, nil, nil},
+		wideScheme:       {"wide", checkWide, decodeWide, nil, nil},
+		floatBitsScheme:  {"float", checkFloatBits, decodeFloatBits, nil, nil},
+		alpScheme:        {"alp", checkALP, decodeALP, nil, nil},
+		plainScheme:      {"plain", checkPlain, decodePlain, measurePlain, nil},
+		tokensScheme:     {"tokens", checkTokens, decodeTokens, measureTokens, nil},
+		dictionaryScheme: {"dictionary", checkDictionary, decodeDictionary, measureDictionary, nil},
+		nullableScheme:   {"nullable", checkNullable, decodeNullable, measureNullable, filterNullable},
+		nullScheme:       {"null", checkNull, decodeNull, nil, nil},
+		zstdScheme:       {"zstd", checkZstd, decodeZstd, measureZstd, filterZstd},
+		listScheme:       {"list", checkList, decodeList, measureList, nil},
+		structScheme:     {"struct", checkStruct, decodeStruct, measureStruct, nil},
+	}
+}
+
+// schemes is a set of them. What each place in a block allows makes a grammar
+// with no cycle, so a tree is no deeper than its type.
+type schemes uint32
+
+const (
+	sequenceSchemes schemes = 1<<packedScheme | 1<<deltaScheme
+	intSchemes              = sequenceSchemes | 1<<runsScheme | 1<<patchedScheme
+)
+
+// entrySchemes may hold the entries of a dictionary.
+func entrySchemes(t types.Type) schemes {
+	switch {
+	case t.Class() == types.Text:
+		return 1<<plainScheme | 1<<tokensScheme
+	case t.Class() == types.Float:
+		return 1<<floatBitsScheme | 1<<alpScheme
+	case t.IsWide():
+		return intSchemes | 1<<wideScheme
+	}
+	return intSchemes
+}
+
+// valueSchemes may hold rows that are not NULL.
+func valueSchemes(t types.Type) schemes {
+	switch t.Class() {
+	case types.Repeated:
+		return 1 << listScheme
+	case types.Record:
+		return 1 << structScheme
+	}
+	return entrySchemes(t) | 1<<dictionaryScheme
+}
+
+// columnSchemes may hold any rows.
+func columnSchemes(t types.Type) schemes {
+	return valueSchemes(t) | 1<<nullableScheme | 1<<nullScheme
+}
+
+// bounds holds integers from lo to hi.
+type bounds struct{ lo, hi int64 }
+
+// noBounds is what a node that holds no integers gives.
+var noBounds = bounds{math.MaxInt64, math.MinInt64}
+
+func (b bounds) union(c bounds) bounds { return bounds{min(b.lo, c.lo), max(b.hi, c.hi)} }
+
+func (b bounds) within(lo, hi int64) bool { return b.lo >= lo && b.hi <= hi }
+
+func damaged(what string) (bounds, error) {
+	return noBounds, fault.New(fault.Corrupt, "damaged block: %s", what)
+}
+
+const cutShort = "it is cut short"
+
+func (r *Reader) check(n node, allowed schemes) (bounds, error) {
+	if n.cut {
+		return damaged(cutShort)
+	}
+	if allowed>>n.scheme&1 == 0 {
+		return damaged("an encoding is unknown or out of place")
+	}
+	return codecs[n.scheme].check(r, n)
+}
+
+// checkTyped is check for a node that holds values of r's type.
+func (r *Reader) checkTyped(n node, allowed schemes) (bounds, error) {
+	b, err := r.check(n, allowed)
+	if err == nil && b != noBounds && r.t.Class() == types.Exact && r.t.Kind != types.KindNull {
+		if lo, hi := r.t.Limits(); types.Wide(b.lo).Less(lo) || hi.Less(types.Wide(b.hi)) {
+			return damaged("a value is out of range for " + r.t.String())
+		}
+	}
+	return b, err
+}
+
+func (r *Reader) decode(n node, s selection) *vector.Vector { return codecs[n.scheme].decode(r, n, s) }
+
+// summary is what a block's headers tell of it.
+type summary struct {
+	scheme       scheme // of the values, beneath their validity
+	valueBytes   int    // of all rows, beyond the lane or string header of each
+	scratchBytes int    // that a Reader holds for the whole block
+}
+
+func (sum *summary) add(n node) {
+	if n.cut || n.scheme >= schemeCount {
+		return
+	}
+	sum.scheme = n.scheme
+	if measure := codecs[n.scheme].measure; measure != nil {
+		measure(n, sum)
+	}
+}
+
+func summarize(n node) summary {
+	var sum summary
+	sum.add(n)
+	return sum
+}
+
+// laneBytes is the most that one value of t takes in a vector, less its text
+// and children.
+func laneBytes(t types.Type) int {
+	if t.Class() == types.Text || t.IsWide() {
+		return 16
+	}
+	return 8
+}
