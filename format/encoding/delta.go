@@ -8,7 +8,7 @@ import (
 
 // Deltas are the differences between neighbours, for sorted keys and offsets.
 // A checkpoint is the value before each group of 64 rows, so that decoding can
-// start at any group. The bounds cover the checkpoints too.
+// start at any group. Sums wrap.
 //
 //	| least value | greatest value | packed checkpoints | packed deltas |
 type delta struct {
@@ -25,7 +25,7 @@ type deltaPlan struct {
 	checkpointsFrame, deltasFrame frame
 }
 
-// planDelta takes the value before the first, and bounds on all of them.
+// planDelta takes a value to stand before the first, and the bounds of values.
 func (w *writer) planDelta(before int64, values []int64, b bounds) deltaPlan {
 	w.deltas = vector.Resize(w.deltas, len(values))
 	w.deltas[0] = values[0] - before
@@ -34,7 +34,7 @@ func (w *writer) planDelta(before int64, values []int64, b bounds) deltaPlan {
 	for row := groupRows; row < len(values); row += groupRows {
 		w.checkpoints = append(w.checkpoints, values[row-1])
 	}
-	return deltaPlan{b.union(bounds{before, before}), w.checkpoints, w.deltas, frameOf(w.checkpoints), frameOf(w.deltas)}
+	return deltaPlan{b, w.checkpoints, w.deltas, frameOf(w.checkpoints), frameOf(w.deltas)}
 }
 
 func (p deltaPlan) nodeBytes() int {
@@ -84,10 +84,10 @@ func checkDelta(r *Reader, n node) (bounds, error) {
 				return damaged("a checkpoint disagrees with its deltas")
 			}
 		}
-		lo, hi := kernels.MinMax(sums, nil)
+		lo, hi := kernels.MinMax(sums[1:], nil)
 		found, sums[0] = found.union(bounds{lo, hi}), sums[len(sums)-1]
 	}
-	if found != d.bounds || d.deltas.bits > 8*vector.WidthFor(d.lo, d.hi) {
+	if !found.within(d.lo, d.hi) || d.deltas.bits > 8*vector.WidthFor(d.lo, d.hi) {
 		return damaged("deltas disagree with their bounds")
 	}
 	return found, nil

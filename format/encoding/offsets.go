@@ -13,7 +13,8 @@ func (r *Reader) checkOffsets(n node, total int) error {
 	if err != nil {
 		return err
 	}
-	if b != (bounds{0, int64(total)}) || !n.delta().deltas.bounds().within(0, maxCount) {
+	d := n.delta()
+	if b.hi != int64(total) || d.checkpoints.at(0) != 0 || d.deltas.bits > 32 || !d.deltas.bounds().within(0, maxCount) {
 		_, err = damaged("offsets do not match what they point into")
 	}
 	return err
