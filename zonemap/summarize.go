@@ -81,10 +81,12 @@ func (z *Summarizer) addFloats(s *Summary, values []float64, valid vector.Mask) 
 
 func (s *Summary) addWides(values []types.Int128, valid vector.Mask) {
 	lo, hi, sum, ascending := types.MaxInt128, types.MinInt128, types.Int128{}, valid == nil
+	rising := ascending
 	for i, n := range values {
 		if valid != nil && !valid.Has(i) {
 			continue
 		}
+		rising = rising && (i == 0 || hi.Less(n))
 		if n.Less(lo) {
 			lo = n
 		}
@@ -97,7 +99,7 @@ func (s *Summary) addWides(values []types.Int128, valid vector.Mask) {
 			sum, s.HasSum = sum.CheckedAdd(n)
 		}
 	}
-	s.Min.Number, s.Max.Number, s.Ascending = lo, hi, ascending
+	s.Min.Number, s.Max.Number, s.Ascending, s.Rising = lo, hi, ascending, rising
 	if s.HasSum {
 		s.Sum = sum
 	}

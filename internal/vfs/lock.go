@@ -3,6 +3,7 @@ package vfs
 import (
 	"context"
 	"os"
+	"runtime"
 	"time"
 
 	"github.com/gofrs/flock"
@@ -41,4 +42,29 @@ func TryShare(path string) (*Lock, error) {
 		return nil, err
 	}
 	return lock, nil
+}
+
+// Windows neither removes nor moves what is open. There the lock is given up
+// first, and the step fails if anyone has opened the file since.
+const mustCloseFirst = runtime.GOOS == "windows"
+
+// RemoveUnlocked removes a file unless anyone holds a lock on it, and reports
+// whether it did.
+func RemoveUnlocked(path string) bool {
+	lock, _ := TryAcquire(path)
+	if lock == nil {
+		return false
+	}
+	defer lock.Close()
+	return (!mustCloseFirst || lock.Close() == nil) && os.Remove(path) == nil
+}
+
+// RenameLocked moves a folder in which the caller holds a lock.
+func RenameLocked(lock *Lock, from, to string) error {
+	if mustCloseFirst {
+		if err := lock.Close(); err != nil {
+			return err
+		}
+	}
+	return os.Rename(from, to)
 }

@@ -1,0 +1,117 @@
+package chunk
+
+import (
+	"github.com/colpack/colpack/format/encoding"
+	"github.com/colpack/colpack/internal/memory"
+	"github.com/colpack/colpack/internal/vector"
+	"github.com/colpack/colpack/internal/vfs"
+)
+
+// Lease holds the bytes of one block, or of what a column's blocks share. They
+// are valid until its next call. It serves one goroutine.
+type Lease struct {
+	Account *memory.Account
+	// Mapped asks for the file's mapping. Without it, or where the budget
+	// has no room for that, bytes are read into a buffer that is reused.
+	Mapped bool
+
+	pinned       *vfs.File
+	at           span
+	buffer       []uint64
+	decodedBytes int64 // reserved for Shared
+}
+
+// Shared opens what the blocks of c share, for one query.
+func (l *Lease) Shared(c *Column) (*encoding.Shared, error) {
+	place := len(c.file.rows)
+	data, sound, err := l.fetch(c, place, c.shared)
+	if err != nil {
+		return nil, err
+	}
+	shared, err := encoding.OpenShared(c.Type, data)
+	if err == nil && !sound {
+		err = shared.Validate()
+	}
+	if err != nil {
+		return nil, c.damaged(place, err)
+	}
+	c.sound[place].Store(true)
+	decodedBytes := int64(shared.DecodedBytes())
+	if err := l.Account.Reserve(decodedBytes); err != nil {
+		return nil, err
+	}
+	l.decodedBytes = decodedBytes
+	return shared, nil
+}
+
+// Block opens a block. Its first use while the file is open verifies it.
+func (l *Lease) Block(c *Column, chunk int, shared *encoding.Shared) (block encoding.Block, err error) {
+	data, sound, err := l.fetch(c, chunk, c.span(chunk))
+	if err != nil {
+		return block, err
+	}
+	block = encoding.Open(c.Type, data, c.file.rows[chunk], shared)
+	if !sound {
+		if err := block.Validate(); err != nil {
+			return block, c.damaged(chunk, err)
+		}
+		c.sound[chunk].Store(true)
+	}
+	return block, nil
+}
+
+// fetch gives the bytes at s, and whether they are known to be sound. If they
+// are not, it has checked their checksum.
+func (l *Lease) fetch(c *Column, place int, s span) (data []byte, sound bool, err error) {
+	l.Release()
+	if !c.file.holds(s) {
+		return nil, false, c.damaged(place, errLayout)
+	}
+	if l.Mapped && s.length > 0 {
+		if data = c.file.file.Pin(s.offset, s.end()); data != nil {
+			l.pinned, l.at = c.file.file, s
+		}
+	}
+	if data == nil && s.length > 0 {
+		if data, err = l.read(c.file, s); err != nil {
+			return nil, false, err
+		}
+	}
+	if sound = c.sound[place].Load(); !sound && checksum(data) != s.checksum {
+		return nil, false, c.damaged(place, errChecksum)
+	}
+	return data, sound, nil
+}
+
+func (l *Lease) read(f *File, s span) (data []byte, err error) {
+	if words := (int(s.length) + 7) / 8; words > len(l.buffer) {
+		memory.Free(l.Account, l.buffer)
+		// A column's next block is often a little longer.
+		if l.buffer, err = memory.Alloc[uint64](l.Account, words+words/16); err != nil {
+			return nil, err
+		}
+	}
+	data = vector.Cast[byte](l.buffer)[:s.length:s.length]
+	return data, f.read(data, s.offset)
+}
+
+// Release gives up the bytes, and keeps the buffer.
+func (l *Lease) Release() {
+	if l.pinned != nil {
+		l.pinned.Unpin(l.at.offset, l.at.end())
+		l.pinned = nil
+	}
+	if l.decodedBytes != 0 {
+		l.Account.Release(l.decodedBytes)
+		l.decodedBytes = 0
+	}
+}
+
+// Close gives up the bytes and the buffer.
+func (l *Lease) Close() {
+	l.Release()
+	if l.buffer != nil {
+		memory.Free(l.Account, l.buffer)
+		l.buffer = nil
+	}
+}

@@ -1,0 +1,232 @@
+package chunk
+
+import (
+	"errors"
+	"os"
+	"sync/atomic"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/colpack/colpack/format/encoding"
+	"github.com/colpack/colpack/internal/fault"
+	"github.com/colpack/colpack/internal/memory"
+	"github.com/colpack/colpack/internal/types"
+	"github.com/colpack/colpack/internal/vector"
+	"github.com/colpack/colpack/internal/vfs"
+	"github.com/colpack/colpack/zonemap"
+)
+
+const (
+	// A file is full at these sizes. Longer ones would save no more on
+	// dictionaries, and take longer to rewrite.
+	maxFileRows   = 1 << 22
+	maxFileBytes  = 1 << 30
+	maxFileChunks = 1024
+
+	// The longer a run, the fewer pages a scan maps for columns that it does
+	// not read.
+	maxRunBytes = 192 << 20
+
+	// Every query that reads a column pays for what its blocks share.
+	maxDictionaryBytes = 4 << 20
+
+	// The parts of the budget that a writer may fill.
+	runShare        = 8
+	dictionaryShare = 16
+	indexShare      = 64
+)
+
+// Options says how to write a file.
+type Options struct {
+	Workers        int
+	Account        *memory.Account
+	MaxCompression bool
+}
+
+// Writer writes one chunk file. Its calls must not overlap.
+type Writer struct {
+	out     output
+	account *memory.Account
+	columns []columnWriter
+	workers []worker
+	run     arena    // the blocks that are not yet written
+	rows    []uint32 // of each chunk
+	total   int64    // rows
+
+	heldBytes int64 // reserved for encoders, indexes and scratch
+}
+
+type columnWriter struct {
+	encoder *encoding.Encoder
+	layout  zonemap.Layout
+	blocks  []pendingBlock
+	// The three parts of the index.
+	spans, chunks, zones []byte
+	ColumnStats
+}
+
+type pendingBlock struct {
+	data     []byte
+	checksum uint32
+}
+
+// ColumnStats describes one column of a file.
+type ColumnStats struct {
+	Summary zonemap.Summary
+	Sketch  zonemap.Sketch
+	Bytes   int64 // stored
+}
+
+// worker is the scratch of one goroutine that encodes columns.
+type worker struct {
+	summarizer zonemap.Summarizer
+	block      []byte
+}
+
+// Create starts a file with columns of the given types.
+func Create(path string, columns []types.Type, o Options) (*Writer, error) {
+	limit := o.Account.Budget().Limit()
+	w := &Writer{account: o.Account, columns: make([]columnWriter, len(columns)), workers: make([]worker, max(o.Workers, 1))}
+	w.run = arena{account: o.Account, slabBytes: int(min(vfs.GranuleBytes, limit/256))}
+	dictionaryBytes := int(max(limit/dictionaryShare/int64(len(columns)), 1))
+	for i, t := range columns {
+		w.columns[i].layout = zonemap.LayoutOf(t)
+		w.columns[i].encoder = encoding.NewEncoder(t, encoding.Options{Max: o.MaxCompression, SharedBytes: min(dictionaryBytes, maxDictionaryBytes)})
+	}
+	if err := w.out.create(path, o.Account); err != nil {
+		return nil, err
+	}
+	w.out.write([]byte(magic), 0)
+	return w, nil
+}
+
+// Write adds a chunk of 1 to MaxRows rows. The vectors are flat.
+func (w *Writer) Write(b *vector.Batch) error {
+	var group errgroup.Group
+	var next atomic.Int64
+	for i := range min(len(w.workers), len(w.columns)) {
+		group.Go(func() (err error) {
+			defer fault.Recover(&err)
+			for c := int(next.Add(1) - 1); c < len(w.columns) && err == nil; c = int(next.Add(1) - 1) {
+				err = w.encode(&w.workers[i], &w.columns[c], b.Columns[c])
+			}
+			return err
+		})
+	}
+	if err := group.Wait(); err != nil {
+		return err
+	}
+	w.rows, w.total = append(w.rows, uint32(b.Len)), w.total+int64(b.Len)
+	if w.run.bytes >= min(maxRunBytes, w.account.Budget().Limit()/runShare) {
+		w.flushRun()
+	}
+	return errors.Join(w.out.err, w.reserve())
+}
+
+func (w *Writer) encode(k *worker, c *columnWriter, v *vector.Vector) error {
+	var chunk zonemap.Summary
+	zone := vector.New(v.Type)
+	for start := 0; start < v.Len; start += ZoneRows {
+		zone.Slice(v, start, min(start+ZoneRows, v.Len))
+		s := k.summarizer.Summarize(zone)
+		k.summarizer.Sketch(&c.Sketch, zone)
+		c.zones = c.layout.AppendExtent(c.zones, &s.Extent)
+		chunk.Append(&s)
+	}
+	c.chunks = c.layout.AppendExtent(c.chunks, &chunk.Extent)
+	c.Summary.Append(&chunk)
+
+	k.block = c.encoder.Append(k.block[:0], v)
+	data, err := w.run.keep(k.block)
+	c.blocks = append(c.blocks, pendingBlock{data, checksum(k.block)})
+	return err
+}
+
+// reserve counts what has grown on the heap.
+func (w *Writer) reserve() error {
+	held := 2 * w.indexBytes()
+	for i := range w.columns {
+		held += int64(w.columns[i].encoder.Bytes()) + zonemap.SketchBytes
+	}
+	for i := range w.workers {
+		held += int64(cap(w.workers[i].block))
+	}
+	if held > w.heldBytes {
+		if err := w.account.Reserve(held - w.heldBytes); err != nil {
+			return err
+		}
+		w.heldBytes = held
+	}
+	return nil
+}
+
+func (w *Writer) indexBytes() (n int64) {
+	for i := range w.columns {
+		c := &w.columns[i]
+		n += int64(len(w.rows)*spanBytes + len(c.chunks) + len(c.zones))
+	}
+	return n
+}
+
+// Full reports whether further rows belong in another file.
+func (w *Writer) Full() bool {
+	return w.total >= maxFileRows || len(w.rows) >= maxFileChunks || w.out.offset+w.run.bytes >= maxFileBytes ||
+		w.indexBytes() >= w.account.Budget().Limit()/indexShare
+}
+
+func (w *Writer) flushRun() {
+	for i := range w.columns {
+		c := &w.columns[i]
+		for _, block := range c.blocks {
+			c.spans = w.out.write(block.data, block.checksum).append(c.spans)
+			c.Bytes += int64(len(block.data))
+		}
+		c.blocks = c.blocks[:0]
+	}
+	w.run.free()
+}
+
+// Written is a complete file that is not yet durable.
+type Written struct {
+	Identity
+	Columns []ColumnStats
+	File    *os.File // for the caller to sync and close
+}
+
+// Finish completes the file. Close must still follow.
+func (w *Writer) Finish() (Written, error) {
+	w.flushRun()
+	done := Written{Columns: make([]ColumnStats, len(w.columns))}
+	shared := make([]span, len(w.columns))
+	var data []byte
+	for i := range w.columns {
+		c := &w.columns[i]
+		data = c.encoder.Finish(data[:0])
+		shared[i] = w.out.write(data, checksum(data))
+		c.Bytes += int64(len(data))
+		done.Columns[i] = c.ColumnStats
+	}
+	footer := le.AppendUint32(le.AppendUint32(nil, uint32(len(w.rows))), uint32(len(w.columns)))
+	for _, rows := range w.rows {
+		footer = le.AppendUint32(footer, rows)
+	}
+	for i := range w.columns {
+		c := &w.columns[i]
+		data = append(append(append(data[:0], c.spans...), c.chunks...), c.zones...)
+		footer = shared[i].append(w.out.write(data, checksum(data)).append(footer))
+	}
+	at := w.out.write(footer, checksum(footer))
+	w.out.write(append(at.append(nil), magic...), 0)
+	done.Identity = Identity{Rows: w.total, Chunks: len(w.rows), Bytes: w.out.offset, Checksum: at.checksum}
+	var err error
+	done.File, err = w.out.finish()
+	return done, err
+}
+
+// Close frees the writer. It leaves an unfinished file for the caller to remove.
+func (w *Writer) Close() error {
+	w.run.free()
+	w.account.Release(w.heldBytes)
+	w.heldBytes = 0
+	return w.out.close(w.account)
+}

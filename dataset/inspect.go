@@ -1,0 +1,130 @@
+package dataset
+
+import (
+	"context"
+	"errors"
+	"path/filepath"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/colpack/colpack/chunk"
+	"github.com/colpack/colpack/format/encoding"
+	"github.com/colpack/colpack/internal/fault"
+)
+
+// Info describes how a dataset is stored.
+type Info struct {
+	Format  int          `json:"format"`
+	Version int64        `json:"version"`
+	Rows    int64        `json:"rows"`
+	Chunks  int          `json:"chunks"`
+	Bytes   int64        `json:"bytes"` // of the chunk files
+	Files   []FileInfo   `json:"files"`
+	Columns []ColumnInfo `json:"columns"`
+}
+
+// FileInfo describes a chunk file.
+type FileInfo struct {
+	Name   string `json:"name"` // within the dataset's folder
+	Rows   int64  `json:"rows"`
+	Chunks int    `json:"chunks"`
+	Bytes  int64  `json:"bytes"`
+}
+
+// ColumnInfo describes a column over all files.
+type ColumnInfo struct {
+	Name     string `json:"name"`
+	Type     string `json:"type"`
+	Bytes    int64  `json:"bytes"`
+	Nulls    int64  `json:"nulls"`
+	Distinct int64  `json:"distinct"` // an estimate
+	Sorted   bool   `json:"sorted"`
+	// Encodings counts the blocks that use each encoding.
+	Encodings map[string]int `json:"encodings"`
+}
+
+// Inspect describes the dataset. It reads every block, to name its encoding.
+func (s *Snapshot) Inspect(ctx context.Context, workers int) (*Info, error) {
+	info := &Info{Format: FormatVersion, Version: s.Version, Rows: s.rows, Files: []FileInfo{}}
+	for _, f := range s.Files {
+		info.Files = append(info.Files, FileInfo{dataFolder + "/" + f.Name, f.Rows, f.Chunks, f.Bytes})
+		info.Chunks, info.Bytes = info.Chunks+f.Chunks, info.Bytes+f.Bytes
+	}
+	for _, c := range s.Columns {
+		total, distinct := c.Total()
+		info.Columns = append(info.Columns, ColumnInfo{
+			Name: c.Name, Type: c.Type.String(), Nulls: total.Nulls, Sorted: total.Ascending,
+			Distinct: min(int64(distinct+0.5), total.Rows-total.Nulls), Encodings: map[string]int{},
+		})
+	}
+	err := s.eachColumn(workers, func(file, column int, c *chunk.Column) error {
+		out := &info.Columns[column]
+		_, bytes := s.Columns[column].InFile(file)
+		out.Bytes += bytes
+		return c.Blocks(ctx, s.store.account, func(_ int, b encoding.Block) error {
+			out.Encodings[b.Encoding()]++
+			return nil
+		})
+	})
+	return info, err
+}
+
+// Verify reads the whole dataset afresh. It checks every checksum, decodes every
+// value, and holds the statistics against them. Its error joins one
+// fault.Corrupt for each damaged file, or column of a file.
+func (s *Snapshot) Verify(ctx context.Context, workers int) error {
+	if _, err := readManifest(filepath.Join(s.folder, manifestName(s.Version))); err != nil {
+		return err
+	}
+	return s.eachColumn(workers, func(file, column int, c *chunk.Column) error {
+		found, err := c.Verify(ctx, s.store.account)
+		if err != nil {
+			return err
+		}
+		stored, _ := s.Columns[column].InFile(file)
+		if !widenSummary(&found, c.Type, s.schema[column].Type) || stored != found {
+			return fault.New(fault.Corrupt, "%s is damaged: the manifest's statistics of column %q do not describe the values", s.filePath(file), c.Name)
+		}
+		return nil
+	})
+}
+
+// eachColumn opens each file afresh in turn, and visits its columns in parallel.
+// It goes on past damage, and stops at any other error.
+func (s *Snapshot) eachColumn(workers int, visit func(file, column int, c *chunk.Column) error) error {
+	var damage []error
+	for file := range s.Files {
+		for _, err := range s.visitFile(file, workers, visit) {
+			if errors.Is(err, fault.Corrupt) {
+				damage = append(damage, err)
+			} else if err != nil {
+				return err
+			}
+		}
+	}
+	return errors.Join(damage...)
+}
+
+func (s *Snapshot) visitFile(file, workers int, visit func(file, column int, c *chunk.Column) error) []error {
+	f, err := s.openAfresh(file)
+	if err != nil {
+		return []error{err}
+	}
+	defer f.Close()
+	errs := make([]error, len(s.Columns))
+	var group errgroup.Group
+	group.SetLimit(max(workers, 1))
+	for column := range s.Columns {
+		if at, ok := s.Position(file, column); ok {
+			group.Go(func() error {
+				defer fault.Recover(&errs[column])
+				var c *chunk.Column
+				if c, errs[column] = f.Column(at); c != nil {
+					errs[column] = visit(file, column, c)
+				}
+				return nil
+			})
+		}
+	}
+	return append(errs, group.Wait(), f.VerifyHeader())
+}

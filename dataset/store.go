@@ -1,0 +1,241 @@
+package dataset
+
+import (
+	"cmp"
+	"errors"
+	"io"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"sync"
+
+	"github.com/colpack/colpack/chunk"
+	"github.com/colpack/colpack/internal/memory"
+	"github.com/colpack/colpack/internal/vfs"
+)
+
+// The most files and manifests that stay cached while nothing uses them.
+const (
+	maxIdleFiles = 256
+	maxManifests = 128
+)
+
+// Store opens datasets for one DB. It keeps their manifests parsed and their
+// files open, mapped and verified between queries, as far as the budget allows.
+// It is safe for many goroutines.
+type Store struct {
+	pages      *vfs.Pages
+	account    *memory.Account
+	unregister func()
+
+	mu        sync.Mutex
+	manifests map[string]cachedManifest // by folder
+	files     map[string]*openFile      // by path
+	clock     int64
+	closed    bool
+}
+
+type cachedManifest struct {
+	*Manifest
+	bytes int64
+}
+
+type openFile struct {
+	*chunk.File
+	users int
+	used  int64
+}
+
+// NewStore makes a store that draws on budget.
+func NewStore(budget *memory.Budget) *Store {
+	s := &Store{
+		pages: vfs.NewPages(budget), account: budget.NewAccount("dataset metadata"),
+		manifests: map[string]cachedManifest{}, files: map[string]*openFile{},
+	}
+	s.unregister = budget.Register(reclaimer{s})
+	return s
+}
+
+// Close frees what is cached. A file that a scan still reads closes after it.
+func (s *Store) Close() error {
+	s.unregister()
+	s.pages.Close()
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.closed = true
+	s.forgetManifests()
+	s.closeIdle(func(string) bool { return true })
+	return nil
+}
+
+// reclaimer lets the budget empty a store's caches.
+type reclaimer struct{ store *Store }
+
+// Revocable is nothing worth planning on, since the caches are small.
+func (reclaimer) Revocable() int64 { return 0 }
+
+func (r reclaimer) Reclaim() (bool, error) {
+	s := r.store
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.closeIdle(func(string) bool { return true }) || s.forgetManifests(), nil
+}
+
+// closeIdle closes the chosen files that nothing uses, and reports whether
+// there were any. The caller has the lock.
+func (s *Store) closeIdle(choose func(path string) bool) (closed bool) {
+	for path, f := range s.files {
+		if f.users == 0 && choose(path) {
+			_ = f.Close() // it was only read
+			delete(s.files, path)
+			closed = true
+		}
+	}
+	return closed
+}
+
+func (s *Store) forgetManifests() bool {
+	had := len(s.manifests) > 0
+	for _, m := range s.manifests {
+		s.account.Release(m.bytes)
+	}
+	clear(s.manifests)
+	return had
+}
+
+// Snapshot is one version of a dataset, whose files stay until Close whatever
+// is committed meanwhile. It is safe for many goroutines.
+type Snapshot struct {
+	*Manifest
+	store  *Store
+	folder string
+	lock   *vfs.Lock
+}
+
+// Open gives the latest version of the dataset at path.
+func (s *Store) Open(path string) (*Snapshot, error) {
+	manifestPath, lock, err := lockLatest(path)
+	if err != nil {
+		return nil, err
+	}
+	m, err := s.manifest(filepath.Clean(path), manifestPath)
+	if err != nil {
+		return nil, errors.Join(err, lock.Close())
+	}
+	return &Snapshot{Manifest: m, store: s, folder: path, lock: lock}, nil
+}
+
+// manifest reads the manifest at path, unless its checksum is the cached one's.
+func (s *Store) manifest(folder, path string) (*Manifest, error) {
+	s.mu.Lock()
+	cached, ok := s.manifests[folder]
+	s.mu.Unlock()
+	if ok && storedChecksum(path) == cached.checksum {
+		return cached.Manifest, nil
+	}
+	data, err := os.ReadFile(path)
+	if err != nil {
+		return nil, err
+	}
+	m, err := decodeManifest(path, data)
+	if err != nil {
+		return nil, err
+	}
+	bytes := 2 * int64(len(data)) // as read, and as parsed
+	if err := s.account.Reserve(bytes); err != nil {
+		return nil, err
+	}
+	listed := map[string]bool{}
+	for _, f := range m.Files {
+		listed[f.Name] = true
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if len(s.manifests) >= maxManifests {
+		s.forgetManifests()
+	}
+	s.account.Release(s.manifests[folder].bytes)
+	s.manifests[folder] = cachedManifest{m, bytes}
+	// A file that was removed takes up the disk until it is closed.
+	files := filepath.Join(folder, dataFolder)
+	s.closeIdle(func(path string) bool { return filepath.Dir(path) == files && !listed[filepath.Base(path)] })
+	return m, nil
+}
+
+// storedChecksum gives the checksum that a manifest claims, or 0.
+func storedChecksum(path string) uint64 {
+	f, err := os.Open(path)
+	if err != nil {
+		return 0
+	}
+	defer f.Close()
+	var start [checksumEnd]byte
+	if _, err := io.ReadFull(f, start[:]); err != nil {
+		return 0
+	}
+	return le.Uint64(start[len(manifestMagic):])
+}
+
+// Close lets later commits remove the files that only this version needs.
+func (s *Snapshot) Close() error { return s.lock.Close() }
+
+// MappingAllowance is the most bytes of files that may be mapped and resident.
+func (s *Snapshot) MappingAllowance() int64 { return s.store.pages.Allowance() }
+
+func (s *Snapshot) filePath(file int) string {
+	return filepath.Join(s.folder, dataFolder, s.Files[file].Name)
+}
+
+// openAfresh opens a file without the cache.
+func (s *Snapshot) openAfresh(file int) (*chunk.File, error) {
+	entry := &s.Files[file]
+	return chunk.Open(s.store.pages, s.store.account, s.filePath(file), entry.Identity, s.layouts[entry.Layout].schema)
+}
+
+// OpenFile gives one of Files, which stays open until release is called.
+func (s *Snapshot) OpenFile(file int) (f *chunk.File, release func(), err error) {
+	path := s.filePath(file)
+	open := s.store.use(path, nil)
+	if open == nil {
+		// Opening reserves memory, which may call on the store: no lock is held.
+		if f, err = s.openAfresh(file); err != nil {
+			return nil, nil, err
+		}
+		if open = s.store.use(path, f); open.File != f {
+			_ = f.Close() // another query came first
+		}
+	}
+	return open.File, func() { s.store.release(open) }, nil
+}
+
+// use counts a user of the file cached at path. If none is, it caches fresh, or
+// gives nil if that is nil.
+func (s *Store) use(path string, fresh *chunk.File) *openFile {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	f := s.files[path]
+	if f == nil {
+		if fresh == nil {
+			return nil
+		}
+		f = &openFile{File: fresh}
+		s.files[path] = f
+	}
+	s.clock++
+	f.users, f.used = f.users+1, s.clock
+	return f
+}
+
+func (s *Store) release(f *openFile) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	f.users--
+	if s.closed {
+		s.closeIdle(func(string) bool { return true })
+	} else if len(s.files) > maxIdleFiles {
+		byAge := slices.SortedFunc(maps.Values(s.files), func(a, b *openFile) int { return cmp.Compare(a.used, b.used) })
+		keepFrom := byAge[len(byAge)/4].used
+		s.closeIdle(func(path string) bool { return s.files[path].used < keepFrom })
+	}
+}

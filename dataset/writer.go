@@ -1,0 +1,246 @@
+package dataset
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"unicode/utf8"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/colpack/colpack/chunk"
+	"github.com/colpack/colpack/internal/fault"
+	"github.com/colpack/colpack/internal/memory"
+	"github.com/colpack/colpack/internal/types"
+	"github.com/colpack/colpack/internal/vector"
+)
+
+// Mode says what becomes of a dataset that exists. A missing one is created in
+// every mode, and a path that holds anything else is refused in every mode.
+type Mode uint8
+
+// The modes.
+const (
+	New       Mode = iota // refuse it
+	Overwrite             // replace its columns and rows
+	Append                // add rows, matching columns by name
+)
+
+// WriteOptions says how to write a dataset.
+type WriteOptions struct {
+	Mode    Mode
+	Workers int
+	Account *memory.Account
+	// MaxCompression makes files smaller, and slower to write and read.
+	MaxCompression bool
+
+	// AllowRename lets an append both lack a column and add one.
+	AllowRename bool
+	// Sources are the files that the rows come from. An append of sources that
+	// the dataset already Holds changes nothing.
+	Sources []Receipt
+	// BatchKey, unless empty, names the rows. An append under a known key
+	// changes nothing if its rows are the same, and fails if they are not.
+	BatchKey string
+
+	// ChunkRows and FileChunks, unless zero, lower the most rows in a chunk
+	// and chunks in a file, so that tests need few rows.
+	ChunkRows, FileChunks int
+}
+
+// Writer adds rows to a dataset, all or none. It is a format.Writer. While the
+// caller fills one chunk, the one before is encoded and written.
+type Writer struct {
+	ctx     context.Context
+	target  string
+	options WriteOptions
+	stage   *stage
+	digest  rowDigest
+
+	filling, encoding *chunkBuffer
+	background        errgroup.Group // at most one chunk
+	syncs             errgroup.Group
+
+	// The background has these to itself while it runs.
+	file       *chunk.Writer
+	fileName   string
+	fileChunks int
+	added      *addition
+
+	ended    error // why no more calls are taken
+	repeated bool
+}
+
+// Create starts to write rows of the given schema to the dataset at path.
+// Nothing shows there until Commit.
+func Create(ctx context.Context, path string, schema types.Schema, o WriteOptions) (*Writer, error) {
+	if err := checkSchema(schema); err != nil {
+		return nil, err
+	}
+	w := &Writer{ctx: ctx, target: filepath.Clean(path), options: o, added: newAddition(schema)}
+	exists, err := w.checkTarget()
+	if err != nil {
+		return nil, err
+	}
+	base, err := w.base()
+	if err != nil {
+		return nil, err
+	}
+	if _, _, err := base.unite(schema, o.AllowRename); err != nil {
+		return nil, err
+	}
+	if w.stage, err = newStage(ctx, w.target, !exists); err != nil {
+		return nil, fmt.Errorf("cannot write %s: %w", path, err)
+	}
+	w.filling, w.encoding = newChunkBuffer(schema, &o), newChunkBuffer(schema, &o)
+	return w, nil
+}
+
+func checkSchema(schema types.Schema) error {
+	if len(schema) == 0 || len(schema) > types.MaxColumns {
+		return fault.New(fault.OverLimit, "a dataset has 1 to %d columns, not %d", types.MaxColumns, len(schema))
+	}
+	seen := make(map[string]bool, len(schema))
+	for _, f := range schema {
+		if seen[f.Name] {
+			return fault.New(fault.InvalidArgument, "a dataset cannot have two columns named %q; rename one", f.Name)
+		}
+		if !utf8.ValidString(f.Name) || !utf8.ValidString(f.Type.String()) {
+			return fault.New(fault.InvalidArgument, "the name or type of column %q is not UTF-8", f.Name)
+		}
+		seen[f.Name] = true
+	}
+	return nil
+}
+
+// Write adds the rows of b, which it copies.
+func (w *Writer) Write(b *vector.Batch) error {
+	if w.ended == nil {
+		w.ended = w.write(b)
+	}
+	return w.ended
+}
+
+func (w *Writer) write(b *vector.Batch) error {
+	if w.options.BatchKey != "" {
+		w.digest.add(b)
+	}
+	for start := 0; start < b.Len; {
+		taken, full, err := w.filling.add(b, start)
+		if err == nil && full {
+			err = w.handOver()
+		}
+		if err != nil {
+			return err
+		}
+		start += taken
+	}
+	return w.ctx.Err()
+}
+
+// handOver starts to encode the chunk that was being filled.
+func (w *Writer) handOver() error {
+	if err := w.background.Wait(); err != nil || w.filling.rows.Len == 0 {
+		return err
+	}
+	w.filling, w.encoding = w.encoding, w.filling
+	w.filling.reset()
+	rows := &w.encoding.rows
+	w.background.Go(func() (err error) {
+		defer fault.Recover(&err)
+		return w.writeChunk(rows)
+	})
+	return nil
+}
+
+func (w *Writer) writeChunk(rows *vector.Batch) (err error) {
+	if w.file == nil {
+		columns := make([]types.Type, len(rows.Columns))
+		for i, v := range rows.Columns {
+			columns[i] = v.Type
+		}
+		o := chunk.Options{Workers: w.options.Workers, Account: w.options.Account, MaxCompression: w.options.MaxCompression}
+		w.fileName, w.fileChunks = newID()+chunkSuffix, 0
+		if w.file, err = chunk.Create(w.stage.chunkPath(w.fileName), columns, o); err != nil {
+			return err
+		}
+	}
+	if err := w.file.Write(rows); err != nil {
+		return err
+	}
+	if w.fileChunks++; w.file.Full() || w.fileChunks == w.options.FileChunks {
+		return w.finishFile()
+	}
+	return nil
+}
+
+func (w *Writer) finishFile() error {
+	if w.file == nil {
+		return nil
+	}
+	written, err := w.file.Finish()
+	if err != nil {
+		return err
+	}
+	w.added.addFile(w.fileName, &written)
+	file := written.File
+	w.syncs.Go(func() error { return errors.Join(file.Sync(), file.Close()) })
+	err, w.file = w.file.Close(), nil
+	return err
+}
+
+var errEnded = fault.New(fault.InvalidArgument, "the dataset writer is committed or closed")
+
+// Commit makes the rows part of the dataset, and returns once that is durable.
+func (w *Writer) Commit() error {
+	if w.ended != nil {
+		return w.ended
+	}
+	w.ended = errEnded
+	w.added.receipts = slices.Clone(w.options.Sources)
+	if key := w.options.BatchKey; key != "" {
+		w.added.receipts = append(w.added.receipts, Receipt{Name: key, Digest: w.digest.String(), Batch: true})
+	}
+	for _, step := range []func() error{w.handOver, w.background.Wait, w.finishFile, w.syncs.Wait, w.ctx.Err, w.publish} {
+		if err := step(); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Result is what a commit added.
+type Result struct {
+	Rows, Bytes int64
+	// Repeated says that the dataset held these rows already, and is unchanged.
+	Repeated bool
+}
+
+// Result tells what a Commit that succeeded did.
+func (w *Writer) Result() (r Result) {
+	if w.repeated {
+		return Result{Repeated: true}
+	}
+	for _, f := range w.added.files {
+		r.Rows, r.Bytes = r.Rows+f.Rows, r.Bytes+f.Bytes
+	}
+	return r
+}
+
+// Close frees the writer, and discards what was not committed.
+func (w *Writer) Close() (err error) {
+	if w.stage == nil {
+		return nil
+	}
+	_, _ = w.background.Wait(), w.syncs.Wait() // what failed is discarded anyway
+	if w.file != nil {
+		err = w.file.Close()
+	}
+	w.filling.close()
+	w.encoding.close()
+	err = errors.Join(err, w.stage.remove())
+	w.stage, w.ended = nil, errEnded
+	return err
+}

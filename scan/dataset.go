@@ -1,0 +1,222 @@
+package scan
+
+import (
+	"context"
+	"sync"
+	"sync/atomic"
+
+	"github.com/colpack/colpack/dataset"
+	"github.com/colpack/colpack/format"
+	"github.com/colpack/colpack/internal/types"
+	"github.com/colpack/colpack/internal/vector"
+	"github.com/colpack/colpack/internal/vfs"
+	"github.com/colpack/colpack/zonemap"
+)
+
+// Dataset reads a snapshot as a table. The snapshot stays the caller's, to close
+// after the last scan. Workers must have set debug.SetPanicOnFault.
+func Dataset(snapshot *dataset.Snapshot) Table { return datasetTable{snapshot} }
+
+type datasetTable struct{ snapshot *dataset.Snapshot }
+
+func (t datasetTable) Schema() types.Schema        { return t.snapshot.Schema() }
+func (t datasetTable) Rows() (n int64, exact bool) { return t.snapshot.Rows(), true }
+
+func (t datasetTable) Stats(column int) Stats {
+	c := t.snapshot.Columns[column]
+	summary, distinct := c.Total()
+	return statsOf(c.Type, summary, distinct)
+}
+
+// datasetCursor hands out one morsel for each chunk that the Tests do not rule out.
+type datasetCursor struct {
+	ctx      context.Context
+	snapshot *dataset.Snapshot
+	request  *Request
+	plan     readPlan
+	mapped   bool
+
+	pending []pendingFile
+	current *scanFile
+	workers []*chunkReader
+
+	mu   sync.Mutex
+	open map[*scanFile]struct{}
+}
+
+// pendingFile is the part of a file that a scan has yet to hand out.
+type pendingFile struct {
+	index  int
+	chunks []int32
+}
+
+func (t datasetTable) Open(ctx context.Context, request Request) (format.Cursor, error) {
+	r := request.settled()
+	c := &datasetCursor{
+		ctx: ctx, snapshot: t.snapshot, request: r, plan: newReadPlan(r, t.Schema()),
+		workers: make([]*chunkReader, r.Workers), open: map[*scanFile]struct{}{},
+	}
+	var chunks, kept, touchedBytes int64
+	for file := range t.snapshot.Files {
+		survivors, err := c.prune(file)
+		if err != nil {
+			return nil, err
+		}
+		chunks += int64(t.snapshot.Files[file].Chunks)
+		if len(survivors) > 0 {
+			c.pending = append(c.pending, pendingFile{file, survivors})
+			kept += int64(len(survivors))
+			touchedBytes += c.touchedBytes(file, len(survivors))
+		}
+	}
+	c.mapped = touchedBytes <= t.snapshot.MappingAllowance()
+	r.Counters.Chunks.Add(chunks)
+	r.Counters.Skipped.Add(chunks - kept)
+	r.Counters.Finished.Add(chunks - kept)
+	return c, nil
+}
+
+// prune lists the chunks of a file in which some row may pass the Tests. It
+// opens the file only if the manifest leaves that in doubt.
+func (c *datasetCursor) prune(file int) ([]int32, error) {
+	var doubtful []*plannedTest
+	for i := range c.plan.tests {
+		if t := &c.plan.tests[i]; t.live == nil && !c.request.Settings.NoPruning {
+			summary, _ := c.snapshot.Columns[c.plan.columns[t.slot]].InFile(file)
+			switch t.judge.Verdict(&summary.Extent) {
+			case zonemap.NonePass:
+				return nil, nil
+			case zonemap.Unproven:
+				doubtful = append(doubtful, t)
+			}
+		}
+	}
+	chunks := make([]int32, c.snapshot.Files[file].Chunks)
+	for i := range chunks {
+		chunks[i] = int32(i)
+	}
+	if len(doubtful) == 0 {
+		return chunks, nil
+	}
+	f, release, err := c.snapshot.OpenFile(file)
+	if err != nil {
+		return nil, err
+	}
+	defer release()
+	for _, t := range doubtful {
+		var column storedColumn
+		if err := column.bind(c.snapshot, file, f, c.plan.columns[t.slot]); err != nil {
+			return nil, err
+		}
+		kept := chunks[:0]
+		for _, chunk := range chunks {
+			if extent := column.chunkExtent(int(chunk)); t.judge.Verdict(&extent) != zonemap.NonePass {
+				kept = append(kept, chunk)
+			}
+		}
+		chunks = kept
+	}
+	return chunks, c.ctx.Err()
+}
+
+// touchedBytes is about how much of a file would be resident, were so many of
+// its chunks read through the mapping.
+func (c *datasetCursor) touchedBytes(file, chunks int) (touched int64) {
+	entry := &c.snapshot.Files[file]
+	for _, column := range c.plan.columns {
+		_, bytes := c.snapshot.Columns[column].InFile(file)
+		touched += bytes*int64(chunks)/int64(entry.Chunks) + vfs.GranuleBytes
+	}
+	return min(touched, entry.Bytes+vfs.GranuleBytes)
+}
+
+func (c *datasetCursor) Next() (format.Morsel, error) {
+	if len(c.pending) == 0 {
+		return nil, nil
+	}
+	next := &c.pending[0]
+	if c.current == nil {
+		var err error
+		if c.current, err = c.openFile(next.index, len(next.chunks)); err != nil {
+			return nil, err
+		}
+	}
+	file, chunk := c.current, int(next.chunks[0])
+	if next.chunks = next.chunks[1:]; len(next.chunks) == 0 {
+		c.pending, c.current = c.pending[1:], nil
+	}
+	return func(worker int, emit func(*vector.Batch) error) error {
+		defer c.finish(file)
+		if err := c.ctx.Err(); err != nil {
+			return err
+		}
+		if c.workers[worker] == nil {
+			c.workers[worker] = newChunkReader(c, worker)
+		}
+		return c.workers[worker].read(file, chunk, emit)
+	}, nil
+}
+
+// scanFile is a file as one scan has it open.
+type scanFile struct {
+	rows    func(chunk int) int
+	columns []storedColumn // one for each of the plan's
+	release func()
+	unread  atomic.Int64 // chunks
+}
+
+func (c *datasetCursor) openFile(index, chunks int) (*scanFile, error) {
+	file, release, err := c.snapshot.OpenFile(index)
+	if err != nil {
+		return nil, err
+	}
+	file.Touch()
+	f := &scanFile{rows: file.Rows, columns: make([]storedColumn, len(c.plan.columns)), release: release}
+	f.unread.Store(int64(chunks))
+	for slot, column := range c.plan.columns {
+		if err := f.columns[slot].bind(c.snapshot, index, file, column); err != nil {
+			release()
+			return nil, err
+		}
+		// A small file is quicker to read than to map, and would count as a whole granule.
+		f.columns[slot].lease.Mapped = c.mapped && c.snapshot.Files[index].Bytes >= minMappedFileBytes
+		f.columns[slot].lease.Account = c.request.Account
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.open[f] = struct{}{}
+	return f, nil
+}
+
+const minMappedFileBytes = 256 << 10
+
+// finish ends a morsel, and closes its file after the last.
+func (c *datasetCursor) finish(f *scanFile) {
+	c.request.Counters.Finished.Add(1)
+	if f.unread.Add(-1) == 0 {
+		c.mu.Lock()
+		delete(c.open, f)
+		c.mu.Unlock()
+		f.close()
+	}
+}
+
+func (f *scanFile) close() {
+	for i := range f.columns {
+		f.columns[i].lease.Close()
+	}
+	f.release()
+}
+
+func (c *datasetCursor) Close() error {
+	for _, r := range c.workers {
+		if r != nil {
+			r.close()
+		}
+	}
+	for f := range c.open {
+		f.close()
+	}
+	c.pending, c.workers, c.open = nil, nil, nil
+	return nil
+}
