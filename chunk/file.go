@@ -12,6 +12,7 @@ import (
 	"github.com/colpack/colpack/internal/memory"
 	"github.com/colpack/colpack/internal/types"
 	"github.com/colpack/colpack/internal/vfs"
+	"github.com/colpack/colpack/kernels"
 	"github.com/colpack/colpack/zonemap"
 )
 
@@ -64,8 +65,8 @@ func (f *File) readFooter(id Identity) error {
 	if err := f.file.ReadAt(trailer[:], size-int64(trailerBytes)); err != nil {
 		return err
 	}
-	at := readSpan(trailer[:])
-	if string(trailer[spanBytes:]) != magic || at.checksum != id.Checksum {
+	at := readSpan(trailer[kernels.Padding:])
+	if string(trailer[kernels.Padding+spanBytes:]) != magic || at.checksum != id.Checksum {
 		return f.damaged("trailer", errors.New("it is not that of the file which the manifest lists"))
 	}
 	footer, err := f.readMetadata(at, "footer", 8+4*id.Chunks+2*spanBytes*len(f.schema))
@@ -89,7 +90,7 @@ func (f *File) readFooter(id Identity) error {
 
 // holds reports whether s is a span that a writer could have made.
 func (f *File) holds(s span) bool {
-	return s.offset >= 0 && s.offset%alignment == 0 && s.offset <= f.file.Size()-int64(s.length)
+	return s.offset >= 0 && s.offset%alignment == 0 && s.offset <= f.file.Size()-int64(s.length)-int64(trailerBytes)
 }
 
 // readMetadata reads a span of a known length, to keep while f is open.

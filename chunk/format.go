@@ -8,7 +8,8 @@
 //	          chunk, then an extent for each zone
 //	footer    chunks u32 | columns u32 | the rows of each chunk u32 |
 //	          for each column, the span of its index and of its shared bytes
-//	trailer   the span of the footer | magic
+//	trailer   64 zeros, for kernels that read past a block |
+//	          the span of the footer | magic
 //
 // A span is offset u64 | length u32 | CRC-32C u32, little-endian. It starts at
 // a multiple of 8. The columns' types are in the dataset's manifest.
@@ -19,6 +20,7 @@ import (
 	"hash/crc32"
 
 	"github.com/colpack/colpack/internal/vector"
+	"github.com/colpack/colpack/kernels"
 )
 
 const (
@@ -32,7 +34,7 @@ const (
 	magic        = "colpack\x01"
 	alignment    = 8
 	spanBytes    = 16
-	trailerBytes = spanBytes + len(magic)
+	trailerBytes = kernels.Padding + spanBytes + len(magic)
 )
 
 var le = binary.LittleEndian
@@ -55,7 +57,8 @@ type span struct {
 	checksum uint32
 }
 
-func (s span) end() int64 { return s.offset + int64(s.length) }
+// paddedEnd is the end of the bytes that kernels may read.
+func (s span) paddedEnd() int64 { return s.offset + int64(s.length) + kernels.Padding }
 
 func (s span) append(dst []byte) []byte {
 	return le.AppendUint32(le.AppendUint32(le.AppendUint64(dst, uint64(s.offset)), s.length), s.checksum)

@@ -5,6 +5,7 @@ import (
 	"github.com/colpack/colpack/internal/memory"
 	"github.com/colpack/colpack/internal/vector"
 	"github.com/colpack/colpack/internal/vfs"
+	"github.com/colpack/colpack/kernels"
 )
 
 // Lease holds the bytes of one block, or of what a column's blocks share. They
@@ -68,8 +69,8 @@ func (l *Lease) fetch(c *Column, place int, s span) (data []byte, sound bool, er
 		return nil, false, c.damaged(place, errLayout)
 	}
 	if l.Mapped && s.length > 0 {
-		if data = c.file.file.Pin(s.offset, s.end()); data != nil {
-			l.pinned, l.at = c.file.file, s
+		if data = c.file.file.Pin(s.offset, s.paddedEnd()); data != nil {
+			data, l.pinned, l.at = data[:s.length], c.file.file, s
 		}
 	}
 	if data == nil && s.length > 0 {
@@ -84,21 +85,21 @@ func (l *Lease) fetch(c *Column, place int, s span) (data []byte, sound bool, er
 }
 
 func (l *Lease) read(f *File, s span) (data []byte, err error) {
-	if words := (int(s.length) + 7) / 8; words > len(l.buffer) {
+	if words := (int(s.length) + kernels.Padding + 7) / 8; words > len(l.buffer) {
 		memory.Free(l.Account, l.buffer)
 		// A column's next block is often a little longer.
 		if l.buffer, err = memory.Alloc[uint64](l.Account, words+words/16); err != nil {
 			return nil, err
 		}
 	}
-	data = vector.Cast[byte](l.buffer)[:s.length:s.length]
+	data = vector.Cast[byte](l.buffer)[:s.length]
 	return data, f.read(data, s.offset)
 }
 
 // Release gives up the bytes, and keeps the buffer.
 func (l *Lease) Release() {
 	if l.pinned != nil {
-		l.pinned.Unpin(l.at.offset, l.at.end())
+		l.pinned.Unpin(l.at.offset, l.at.paddedEnd())
 		l.pinned = nil
 	}
 	if l.decodedBytes != 0 {

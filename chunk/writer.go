@@ -13,6 +13,7 @@ import (
 	"github.com/colpack/colpack/internal/types"
 	"github.com/colpack/colpack/internal/vector"
 	"github.com/colpack/colpack/internal/vfs"
+	"github.com/colpack/colpack/kernels"
 	"github.com/colpack/colpack/zonemap"
 )
 
@@ -216,7 +217,7 @@ func (w *Writer) Finish() (Written, error) {
 		footer = shared[i].append(w.out.write(data, checksum(data)).append(footer))
 	}
 	at := w.out.write(footer, checksum(footer))
-	w.out.write(append(at.append(nil), magic...), 0)
+	w.out.write(append(at.append(make([]byte, kernels.Padding)), magic...), 0)
 	done.Identity = Identity{Rows: w.total, Chunks: len(w.rows), Bytes: w.out.offset, Checksum: at.checksum}
 	var err error
 	done.File, err = w.out.finish()
