@@ -1,0 +1,147 @@
+// Package exec runs an optimized plan.
+//
+// Each step becomes a stream, and running a stream pushes its batches into a
+// sink. A step that keeps no rows (filter, project, join probe) wraps the sink
+// that it is given and runs its input, so a whole pipeline is one call chain on
+// each worker. A step that does keep rows runs its input to the end first, and
+// then starts workers of its own over what it kept. Streams run one at a time,
+// on the goroutine that called Run; only the scheduler starts others.
+package exec
+
+import (
+	"cmp"
+	"context"
+	"math"
+	"math/rand/v2"
+
+	"github.com/colpack/colpack/engine/expr"
+	"github.com/colpack/colpack/engine/plan"
+	"github.com/colpack/colpack/internal/fault"
+	"github.com/colpack/colpack/internal/memory"
+	"github.com/colpack/colpack/internal/rows"
+	"github.com/colpack/colpack/internal/tuning"
+	"github.com/colpack/colpack/internal/vector"
+	"github.com/colpack/colpack/scan"
+	"github.com/colpack/colpack/spill"
+)
+
+// Options is what a query may use.
+type Options struct {
+	Budget        *memory.Budget
+	Workers       int
+	SpillFolder   string
+	MaxSpillBytes int64
+	Settings      tuning.Settings
+	// Profile, if it is not nil, is filled in as the query runs.
+	Profile *Profile
+}
+
+// stream is a step that is ready to run, once.
+type stream func(out sink) error
+
+// sink takes a stream's batches, from any worker, with at least one row each.
+// A batch is valid until the sink returns, and the sink does not change it.
+type sink func(w *worker, b *vector.Batch) error
+
+// query is the state of one run.
+type query struct {
+	Options
+	scheduler
+	analysis plan.Analysis
+	pages    *spill.Pool
+	seed     uint64
+	steps    []*step
+	live     map[*plan.Scan][]scan.Live
+	commons  map[*plan.Common]*commonTable
+}
+
+// Run runs root and passes its batches to emit, in the plan's order if it has
+// one. Calls to emit never overlap but come from any goroutine, and a batch is
+// valid until its call returns. An error from emit ends the run.
+func Run(ctx context.Context, root plan.Node, o Options, emit func(*vector.Batch) error) (err error) {
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	q := &query{Options: o, seed: rand.Uint64(), live: map[*plan.Scan][]scan.Live{}, commons: map[*plan.Common]*commonTable{}}
+	q.scheduler.start(ctx, o.Workers)
+	q.pages = spill.NewPool(o.Budget, spill.Options{Folder: o.SpillFolder, MaxBytes: o.MaxSpillBytes, Always: o.Settings.ForceSpill, Failed: cancel})
+	defer func() { err = cmp.Or(err, q.close()) }()
+	defer fault.Recover(&err)
+
+	return q.serial(q.newStep(nil, "the result"), root, math.MaxInt64, func(_ *worker, b *vector.Batch) error { return emit(b) })
+}
+
+func (q *query) close() error {
+	for _, s := range q.steps {
+		s.release()
+	}
+	return q.pages.Close()
+}
+
+// stream prepares n to run.
+func (q *query) stream(n plan.Node) stream {
+	s := q.newStep(n, stepName(n))
+	return q.measure(s, func(out sink) error {
+		switch n := n.(type) {
+		case *plan.Scan:
+			return q.scan(s, n, out)
+		case *plan.Values:
+			return q.values(n, out)
+		case *plan.Filter:
+			return q.filter(n, out)
+		case *plan.Project:
+			return q.project(n, out)
+		case *plan.Limit:
+			return q.limit(s, n, out)
+		case *plan.Union:
+			return q.union(n, out)
+		case *plan.Unnest:
+			return q.unnest(n, out)
+		case *plan.Aggregate:
+			return q.aggregate(s, n, out)
+		case *plan.Join:
+			return q.join(s, n, out)
+		case *plan.Shared:
+			return q.shared(n, out)
+		}
+		return fault.New(fault.Internal, "internal error: the optimizer left a %T in the plan", n)
+	})
+}
+
+func stepName(n plan.Node) string {
+	switch n.(type) {
+	case *plan.Scan:
+		return "a scan"
+	case *plan.Aggregate:
+		return "a grouping"
+	case *plan.Join:
+		return "a join"
+	case *plan.Sort:
+		return "a sort"
+	case *plan.Window:
+		return "a window"
+	}
+	return "the query"
+}
+
+// describe gives the types and bounds of expressions over the output of n.
+func (q *query) describe(n plan.Node, exprs []*expr.Expr) []rows.Column {
+	facts := q.analysis.Facts(n)
+	columns := make([]rows.Column, len(exprs))
+	for i, e := range exprs {
+		columns[i] = rows.Column{Type: e.Type, Bounds: facts.Of(e)}
+	}
+	return columns
+}
+
+// allowance is the memory that a step starting now should plan to keep pinned,
+// over all its workers. Taking half of what is spare leaves room for the steps
+// that share its pipeline, however many there are.
+func (q *query) allowance() int64 {
+	if q.Settings.ForceSpill {
+		return forcedAllowance
+	}
+	return q.Budget.Spare() / 2
+}
+
+// forcedAllowance is so little that a few hundred rows exceed it.
+const forcedAllowance = 16 << 10

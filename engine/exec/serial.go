@@ -1,0 +1,192 @@
+package exec
+
+import (
+	"errors"
+	"maps"
+	"math"
+	"slices"
+	"sync"
+
+	"github.com/colpack/colpack/engine/plan"
+	"github.com/colpack/colpack/internal/vector"
+)
+
+// hasOrder reports whether anyone can tell the order of n's rows.
+func hasOrder(n plan.Node) bool {
+	switch n.(type) {
+	case *plan.Scan, *plan.Values, *plan.Sort:
+		return true
+	case *plan.Filter, *plan.Project, *plan.Limit, *plan.Unnest, *plan.Union:
+		return slices.ContainsFunc(n.Inputs(), hasOrder)
+	}
+	return false
+}
+
+// serial runs n in parallel, but gives out its batches one at a time and in its
+// order. It stops n once there have been wantedRows, though out may see more.
+func (q *query) serial(s *step, n plan.Node, wantedRows int64, out sink) error {
+	seq := &sequencer{q: q, step: s, out: out, wantedRows: wantedRows, enough: errors.New("enough rows")}
+	push := seq.pushAnyOrder
+	if hasOrder(n) && len(q.workers) > 1 {
+		seq.waiting, seq.maxWaitingBytes = map[int64][]waitingBatch{}, min(q.allowance()/4, maxWaitingBytes*int64(len(q.workers)))
+		push = seq.pushInOrder
+	}
+	if err := q.stream(n)(push); err != nil && !errors.Is(err, seq.enough) {
+		return err
+	}
+	if len(seq.waiting) == 0 {
+		return nil
+	}
+	if err := q.once(seq.drain); !errors.Is(err, seq.enough) {
+		return err
+	}
+	return nil
+}
+
+// maxWaitingBytes is how far one worker may run ahead of the oldest morsel.
+const maxWaitingBytes = 32 << 20
+
+// sequencer restores the order of morsels. The worker with the oldest passes
+// its batches straight on; the others leave copies for it, or wait.
+type sequencer struct {
+	q          *query
+	step       *step
+	out        sink
+	wantedRows int64
+	enough     error
+
+	mu              sync.Mutex
+	givenRows       int64
+	waiting         map[int64][]waitingBatch // by morsel
+	waitingBytes    int64
+	maxWaitingBytes int64
+}
+
+type waitingBatch struct {
+	*vector.Batch
+	bytes int64
+}
+
+func (s *sequencer) pushAnyOrder(w *worker, b *vector.Batch) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.givenRows >= s.wantedRows {
+		return s.enough
+	}
+	if err := s.out(w, b); err != nil {
+		s.wantedRows = 0 // out is not called again
+		return err
+	}
+	if s.givenRows += int64(b.Len); s.givenRows >= s.wantedRows {
+		return s.enough
+	}
+	return nil
+}
+
+func (s *sequencer) pushInOrder(w *worker, b *vector.Batch) error {
+	if !s.q.leads(w, false) {
+		if left, err := s.leave(w, b); left {
+			return err
+		}
+		s.q.leads(w, true)
+	}
+	if err := s.q.check(w); err != nil {
+		return err
+	}
+	if err := s.drain(w); err != nil {
+		return err
+	}
+	return s.give(w, b)
+}
+
+// leave keeps a copy of b, if there is room.
+func (s *sequencer) leave(w *worker, b *vector.Batch) (left bool, err error) {
+	bytes := 2 * int64(b.Bytes()) // copies are garbage for a while after their use
+	s.mu.Lock()
+	full := s.waitingBytes+bytes > s.maxWaitingBytes
+	s.mu.Unlock()
+	if full || s.step.account.Reserve(bytes) != nil {
+		return false, nil
+	}
+	copied := waitingBatch{b.Clone(), bytes}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.waiting[w.morsel] = append(s.waiting[w.morsel], copied)
+	s.waitingBytes += bytes
+	if s.wantedRows < math.MaxInt64 && s.rowsUpTo(w.morsel) >= s.wantedRows {
+		return true, s.enough
+	}
+	return true, nil
+}
+
+func (s *sequencer) rowsUpTo(last int64) int64 {
+	n := s.givenRows
+	for morsel, batches := range s.waiting {
+		if morsel <= last {
+			for _, b := range batches {
+				n += int64(b.Len)
+			}
+		}
+	}
+	return n
+}
+
+// drain gives out the copies of the morsels up to w's, which is the oldest.
+func (s *sequencer) drain(w *worker) error {
+	var ready []waitingBatch
+	s.mu.Lock()
+	if len(s.waiting) > 0 {
+		for _, morsel := range slices.Sorted(maps.Keys(s.waiting)) {
+			if morsel <= w.morsel {
+				ready = append(ready, s.waiting[morsel]...)
+				delete(s.waiting, morsel)
+			}
+		}
+	}
+	s.mu.Unlock()
+	for i, b := range ready {
+		if err := s.give(w, b.Batch); err != nil {
+			return err
+		}
+		ready[i].Batch = nil
+		s.step.account.Release(b.bytes)
+		s.mu.Lock()
+		s.waitingBytes -= b.bytes
+		s.mu.Unlock()
+	}
+	return nil
+}
+
+// give passes b on. Only the oldest morsel's worker calls it.
+func (s *sequencer) give(w *worker, b *vector.Batch) error {
+	if s.givenRows >= s.wantedRows {
+		return s.enough
+	}
+	err := s.out(w, b)
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.givenRows += int64(b.Len); err == nil && s.givenRows >= s.wantedRows {
+		return s.enough
+	}
+	return err
+}
+
+func (q *query) limit(s *step, n *plan.Limit, out sink) error {
+	if n.Count == 0 {
+		return nil
+	}
+	end := int64(math.MaxInt64)
+	if n.Count != plan.NoLimit && n.Count < end-n.Offset {
+		end = n.Offset + n.Count
+	}
+	var seen int64
+	var part vector.Batch
+	return q.serial(s, n.Input, end, func(w *worker, b *vector.Batch) error {
+		from, to := max(n.Offset-seen, 0), min(end-seen, int64(b.Len))
+		seen += int64(b.Len)
+		if from >= to {
+			return nil
+		}
+		return out(w, part.Slice(b, int(from), int(to)))
+	})
+}
