@@ -344,9 +344,10 @@ func TestDecodingAllocatesNothing(t *testing.T) {
 			continue
 		}
 		r := NewReader(c.t)
-		r.Reset(c.encode(Options{}, 0, 1000).mustOpen(t, 0))
+		b := c.encode(Options{}, 0, 1000).mustOpen(t, 0)
+		r.Reset(b)
 		start, end, mask := someRows(rand.New(rand.NewPCG(1, 1)), 1000, 60)
-		if allocations := testing.AllocsPerRun(3, func() { r.Decode(0, 1000, nil); r.Decode(start, end, mask) }); allocations > 0 {
+		if allocations := testing.AllocsPerRun(3, func() { b.RowBytes(); r.Decode(0, 1000, nil); r.Decode(start, end, mask) }); allocations > 0 {
 			t.Errorf("%s: %v allocations", c.name, allocations)
 		}
 	}

@@ -33,14 +33,15 @@ func checkDictionary(r *Reader, n node) (bounds, error) {
 	return noBounds, nil
 }
 
-func measureDictionary(n node, sum *summary) {
+func measureDictionary(n node) (sum summary) {
 	n.child(n.rows)
 	entries := n.shared.entries
 	if n.param == ownEntries {
 		entries = n.ownEntries()
-		sum.scratchBytes += decodedBytes(entries)
+		sum.scratchBytes = decodedBytes(entries)
 	}
-	sum.valueBytes += summarize(entries).valueBytes / max(entries.rows, 1) * n.rows
+	sum.valueBytes = summarize(entries).valueBytes / max(entries.rows, 1) * n.rows
+	return sum
 }
 
 // decodedBytes estimates the memory of a reader that has decoded all of n.

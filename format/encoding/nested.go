@@ -59,11 +59,12 @@ func checkList(r *Reader, n node) (bounds, error) {
 	return noBounds, err
 }
 
-func measureList(n node, sum *summary) {
+func measureList(n node) (sum summary) {
 	if len(n.shared.children) == 1 {
 		_, elements := n.list()
 		sum.addField(elements)
 	}
+	return sum
 }
 
 func (sum *summary) addField(n node) {
@@ -99,10 +100,11 @@ func checkStruct(r *Reader, n node) (bounds, error) {
 	return noBounds, nil
 }
 
-func measureStruct(n node, sum *summary) {
+func measureStruct(n node) (sum summary) {
 	for i := range n.shared.children {
 		sum.addField(n.field(i, n.rows))
 	}
+	return sum
 }
 
 func decodeStruct(r *Reader, n node, s selection) *vector.Vector {

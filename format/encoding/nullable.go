@@ -33,10 +33,9 @@ func checkNullable(r *Reader, n node) (bounds, error) {
 	return r.check(values, valueSchemes(r.t))
 }
 
-func measureNullable(n node, sum *summary) {
-	if _, values := n.nullable(); values.scheme != nullableScheme {
-		sum.add(values)
-	}
+func measureNullable(n node) summary {
+	_, values := n.nullable()
+	return summarize(values)
 }
 
 func decodeNullable(r *Reader, n node, s selection) *vector.Vector {

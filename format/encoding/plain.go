@@ -65,7 +65,8 @@ func checkPlain(r *Reader, n node) (bounds, error) {
 	return noBounds, r.checkOffsets(p.offsets, len(p.text))
 }
 
-func measurePlain(n node, sum *summary) { sum.valueBytes += n.count() }
+// measureText serves the schemes whose first word is the bytes of their text.
+func measureText(n node) summary { return summary{valueBytes: n.count()} }
 
 func decodePlain(r *Reader, n node, s selection) *vector.Vector {
 	p, v := n.plain(), r.temp(types.String)

@@ -1,6 +1,7 @@
 package encoding
 
 import (
+	"cmp"
 	"math"
 
 	"github.com/colpack/colpack/internal/fault"
@@ -39,8 +40,8 @@ type codec struct {
 	// decode gives the selected rows, of which there is at least one, in a
 	// vector that the caller may change.
 	decode func(r *Reader, n node, s selection) *vector.Vector
-	// measure adds to a summary. It is nil where there is nothing to add.
-	measure func(n node, sum *summary)
+	// measure reads sizes from headers. It is nil where they are 0.
+	measure func(n node) summary
 	// filter tests encoded rows. It may be nil, or decline by giving false.
 	filter func(r *Reader, n node, test *predicate.Test, s selection) bool
 }
@@ -57,8 +58,8 @@ func init() {
 		wideScheme:       {"wide", checkWide, decodeWide, nil, nil},
 		floatBitsScheme:  {"float", checkFloatBits, decodeFloatBits, nil, nil},
 		alpScheme:        {"alp", checkALP, decodeALP, nil, nil},
-		plainScheme:      {"plain", checkPlain, decodePlain, measurePlain, nil},
-		tokensScheme:     {"tokens", checkTokens, decodeTokens, measureTokens, nil},
+		plainScheme:      {"plain", checkPlain, decodePlain, measureText, nil},
+		tokensScheme:     {"tokens", checkTokens, decodeTokens, measureText, nil},
 		dictionaryScheme: {"dictionary", checkDictionary, decodeDictionary, measureDictionary, nil},
 		nullableScheme:   {"nullable", checkNullable, decodeNullable, measureNullable, filterNullable},
 		nullScheme:       {"null", checkNull, decodeNull, nil, nil},
@@ -152,19 +153,15 @@ type summary struct {
 	scratchBytes int    // that a Reader holds for the whole block
 }
 
-func (sum *summary) add(n node) {
-	if n.cut || n.scheme >= schemeCount {
-		return
-	}
-	sum.scheme = n.scheme
-	if measure := codecs[n.scheme].measure; measure != nil {
-		measure(n, sum)
-	}
-}
-
 func summarize(n node) summary {
+	if n.cut || n.scheme >= schemeCount {
+		return summary{}
+	}
 	var sum summary
-	sum.add(n)
+	if measure := codecs[n.scheme].measure; measure != nil {
+		sum = measure(n)
+	}
+	sum.scheme = cmp.Or(sum.scheme, n.scheme)
 	return sum
 }
 

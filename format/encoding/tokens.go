@@ -86,8 +86,6 @@ func checkTokens(r *Reader, n node) (bounds, error) {
 	return noBounds, r.checkOffsets(t.offsets, t.count)
 }
 
-func measureTokens(n node, sum *summary) { sum.valueBytes += n.count() }
-
 // tokenScratch is a reader's memory for decoding tokens.
 type tokenScratch struct {
 	codes     []uint16

@@ -92,10 +92,9 @@ func (r *Reader) inflate(n node) node {
 
 func checkZstd(r *Reader, n node) (bounds, error) { return r.check(r.inflate(n), columnSchemes(r.t)) }
 
-func measureZstd(n node, sum *summary) {
+func measureZstd(n node) summary {
 	length := n.count()
-	sum.valueBytes += length
-	sum.scratchBytes += length
+	return summary{valueBytes: length, scratchBytes: length}
 }
 
 func decodeZstd(r *Reader, n node, s selection) *vector.Vector { return r.decode(r.inflate(n), s) }
