@@ -1,0 +1,121 @@
+package spill
+
+import (
+	"errors"
+	"os"
+	"strconv"
+	"testing"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/colpack/colpack/internal/fault"
+	"github.com/colpack/colpack/internal/memory"
+	"github.com/colpack/colpack/internal/rows"
+)
+
+const (
+	testFanOut  = 4
+	testBatches = 60
+	batchRows   = 1000
+)
+
+func newStore(t *testing.T, o Options) *Store {
+	budget := memory.NewBudget(1 << 20)
+	account, pool := budget.NewAccount("a test"), NewPool(budget, o)
+	store := pool.NewStore(account)
+	t.Cleanup(func() {
+		store.Close()
+		if err := pool.Close(); err != nil || budget.Held() != 0 {
+			t.Errorf("error %v, with %d bytes held", err, budget.Held())
+		}
+		budget.Close()
+	})
+	return store
+}
+
+// writeNumbers deals each number n, with its spelling, to run n%testFanOut.
+func writeNumbers(store *Store) ([]Run, error) {
+	shape := rows.Shape{Words: 1, Texts: 1}
+	w, parts := store.NewWriter(shape, testFanOut, 0), make([]uint8, batchRows)
+	var p rows.Packed
+	p.Resize(shape, batchRows)
+	for batch := range testBatches {
+		for i := range batchRows {
+			n := batch*batchRows + i
+			p.Words[0][i], p.Texts[0][i], parts[i] = int64(n), strconv.Itoa(n), uint8(n%testFanOut)
+		}
+		if err := w.Append(&p, parts); err != nil {
+			return nil, err
+		}
+	}
+	return w.Finish()
+}
+
+func checkNumbers(runs []Run) error {
+	var reader Reader
+	for part, run := range runs {
+		next := part
+		err := reader.Each(run, true, func(p *rows.Packed) error {
+			for i, n := range p.Words[0] {
+				if n != int64(next) || p.Texts[0][i] != strconv.Itoa(next) {
+					return errors.New("wrong row in place of " + strconv.Itoa(next))
+				}
+				next += testFanOut
+			}
+			return nil
+		})
+		if err != nil {
+			return err
+		}
+		if next != testBatches*batchRows+part {
+			return errors.New("rows are missing")
+		}
+	}
+	return nil
+}
+
+func TestWritersRevokeEachOthersPages(t *testing.T) {
+	folder := t.TempDir()
+	store := newStore(t, Options{Folder: folder})
+	var workers errgroup.Group
+	for range 3 {
+		workers.Go(func() error {
+			runs, err := writeNumbers(store)
+			if err != nil {
+				return err
+			}
+			return checkNumbers(runs)
+		})
+	}
+	if err := workers.Wait(); err != nil || store.SpilledBytes() == 0 {
+		t.Fatalf("error %v, with %d bytes spilled", err, store.SpilledBytes())
+	}
+	if names, _ := os.ReadDir(folder); len(names) > 0 && os.PathSeparator == '/' {
+		t.Errorf("the spill file has a name: %v", names)
+	}
+}
+
+func TestFailuresAreErrors(t *testing.T) {
+	for name, o := range map[string]Options{
+		"over the limit": {Folder: t.TempDir(), MaxBytes: 100_000, Always: true},
+		"no such folder": {Folder: t.TempDir() + "/missing", Always: true},
+	} {
+		if _, err := writeNumbers(newStore(t, o)); !errors.Is(err, fault.SpillFailed) {
+			t.Errorf("%s: %v", name, err)
+		}
+	}
+}
+
+func TestDamageIsNoticed(t *testing.T) {
+	store := newStore(t, Options{Folder: t.TempDir(), Always: true})
+	runs, err := writeNumbers(store)
+	if err == nil {
+		_, err = store.pool.file.handle.WriteAt([]byte("damage"), 100)
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	if err := checkNumbers(runs); !errors.Is(err, fault.SpillFailed) {
+		t.Errorf("got %v", err)
+	}
+}
