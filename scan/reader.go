@@ -13,6 +13,8 @@ const (
 	// the budget, and this many bytes, unless one row is larger.
 	batchShare    = 16
 	maxBatchBytes = 4 << 20
+	// readerBytes is about what a column's reader holds besides values.
+	readerBytes = 4 << 10
 )
 
 // chunkReader is one worker's part of a dataset scan. It reads a chunk in two
@@ -123,8 +125,11 @@ func (r *chunkReader) load(wanted func(lastUse int) bool) (limit int, err error)
 			rowBytes += c.rowBytes
 		}
 	}
-	limit = max(min(r.request.batchRows(), r.rows, r.batchBytes/rowBytes), 1)
-	if more := limit*rowBytes - r.heldBytes; more > 0 {
+	if limit = max(r.batchBytes/rowBytes, 1); limit > 64 {
+		limit &^= 63 // whole words of a full mask decode without it
+	}
+	limit = min(limit, r.request.batchRows(), r.rows)
+	if more := limit*rowBytes + len(r.columns)*readerBytes - r.heldBytes; more > 0 {
 		if err := r.request.Account.Reserve(int64(more)); err != nil {
 			return 0, err
 		}
@@ -173,7 +178,10 @@ func (r *chunkReader) split(w *window, limit int) window {
 	}
 	w.mask[:words].AndNot(r.part)
 	head := window{w.start, min(w.start+64*words, w.end), r.part, limit}
-	w.start, w.mask, w.count = w.start+64*(words-1), w.mask[words-1:], w.count-limit
+	if w.mask[words-1] != 0 {
+		words--
+	}
+	w.start, w.mask, w.count = w.start+64*words, w.mask[words:], w.count-limit
 	return head
 }
 
