@@ -38,6 +38,7 @@ func (g *grouping) denseDomain() (int, bool) {
 
 func (g *grouping) newDenseGroups(size int) *denseGroups {
 	g.options.CountRows = true // tells the groups from the gaps
+	g.step.account.Promise(int64(size * len(g.workers) * g.newStates().Shape().TableBytes()))
 	return &denseGroups{g, size, newPerWorker(g.query, g.newStates)}
 }
 

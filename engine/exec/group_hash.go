@@ -108,13 +108,13 @@ const (
 )
 
 func (g *grouping) newHashGroups() *hashGroups {
-	h := &hashGroups{grouping: g, tableBytes: g.allowance() / 2 / int64(len(g.workers)), tables: make([]*hashGrouper, len(g.workers))}
+	h := &hashGroups{grouping: g, tableBytes: g.claim(g.step) / 2 / int64(len(g.workers)), tables: make([]*hashGrouper, len(g.workers))}
 	h.overflow = sync.OnceValue(h.newOverflow)
 	return h
 }
 
 func (h *hashGroups) newOverflow() *partitioner {
-	return h.newPartitioner(h.step, h.format.Shape.Plus(h.newStates().Shape()), h.fanOut(h.allowance()/2))
+	return h.newPartitioner(h.step, h.format.Shape.Plus(h.newStates().Shape()), h.fanOut(h.tableBytes*int64(len(h.workers))))
 }
 
 func (h *hashGroups) add(w *worker, in *groupInput) error {
@@ -223,7 +223,7 @@ func (h *hashGroups) finish() error {
 	if err != nil {
 		return err
 	}
-	h.tableBytes = h.allowance() / int64(len(h.workers))
+	h.tableBytes = h.claim(h.step) / int64(len(h.workers))
 	mergers := make([]*groupMerger, len(h.workers))
 	return h.each(len(partitions), func(w *worker, i int) error {
 		if mergers[w.id] == nil {

@@ -26,7 +26,7 @@ func (j *joining) joinPartitioned(right spill.Run, ranges []keyRange) error {
 	if err != nil {
 		return err
 	}
-	tableBytes := j.allowance() / int64(len(j.workers))
+	tableBytes := j.claim(j.step) / int64(len(j.workers))
 	return j.each(fanOut, func(w *worker, i int) error {
 		return j.joinPair(w, lefts[i], rights[i], tableBytes, right.Rows, 1)
 	})

@@ -15,7 +15,8 @@ import (
 // step is what one node of the plan uses as it runs.
 type step struct {
 	node     plan.Node
-	account  *memory.Account
+	account  *memory.Account // what the step keeps pinned
+	paged    *memory.Account // the pages of store
 	store    *spill.Store
 	counters scan.Counters
 	rows     atomic.Int64
@@ -25,8 +26,8 @@ type step struct {
 }
 
 func (q *query) newStep(n plan.Node, name string) *step {
-	s := &step{node: n, account: q.Budget.NewAccount(name)}
-	s.store = q.pages.NewStore(s.account)
+	s := &step{node: n, account: q.Budget.NewAccount(name), paged: q.Budget.NewAccount(name)}
+	s.store = q.pages.NewStore(s.paged)
 	q.steps = append(q.steps, s)
 	if q.Profile != nil && n != nil {
 		q.Profile.steps.Store(n, s)
@@ -57,7 +58,7 @@ func (p *Profile) Step(n plan.Node) (StepProfile, bool) {
 	s := found.(*step)
 	return StepProfile{
 		Rows: s.rows.Load(), Time: time.Duration(s.nanos.Load()), Method: s.method,
-		PeakBytes: s.account.Peak(), SpilledBytes: s.store.SpilledBytes(),
+		PeakBytes: s.account.Peak() + s.paged.Peak(), SpilledBytes: s.store.SpilledBytes(),
 		Chunks: s.counters.Chunks.Load(), SkippedChunks: s.counters.Skipped.Load(),
 	}, true
 }

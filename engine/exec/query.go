@@ -36,6 +36,10 @@ type Options struct {
 	Profile *Profile
 }
 
+// LeastWorkerBytes is the memory with which a worker can finish a plan: its
+// batches, and the smallest tables and open pages of its steps.
+const LeastWorkerBytes = 4 << 20
+
 // stream is a step that is ready to run, once.
 type stream func(out sink) error
 
@@ -47,6 +51,7 @@ type sink func(w *worker, b *vector.Batch) error
 type query struct {
 	Options
 	scheduler
+	ticket   *memory.Ticket
 	analysis plan.Analysis
 	pages    *spill.Pool
 	seed     uint64
@@ -62,12 +67,20 @@ func Run(ctx context.Context, root plan.Node, o Options, emit func(*vector.Batch
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 	q := &query{Options: o, seed: rand.Uint64(), live: map[*plan.Scan][]scan.Live{}, commons: map[*plan.Common]*commonTable{}}
-	q.scheduler.start(ctx, o.Workers)
+	if q.ticket, err = o.Budget.Admit(ctx, min(int64(o.Workers)*LeastWorkerBytes, o.Budget.Limit()/4)); err != nil {
+		return err
+	}
+	defer q.ticket.Leave()
+	q.start(ctx, o.Workers)
 	q.pages = spill.NewPool(o.Budget, spill.Options{Folder: o.SpillFolder, MaxBytes: o.MaxSpillBytes, Always: o.Settings.ForceSpill, Failed: cancel})
 	defer func() { err = cmp.Or(err, q.close()) }()
 	defer fault.Recover(&err)
 
-	return q.serial(q.newStep(nil, "the result"), root, math.MaxInt64, func(_ *worker, b *vector.Batch) error { return emit(b) })
+	return q.serial(q.newStep(nil, "the result"), root, math.MaxInt64, func(_ *worker, b *vector.Batch) error {
+		q.ticket.Pause()
+		defer q.ticket.Resume()
+		return emit(b)
+	})
 }
 
 func (q *query) close() error {
@@ -133,14 +146,22 @@ func (q *query) describe(n plan.Node, exprs []*expr.Expr) []rows.Column {
 	return columns
 }
 
-// allowance is the memory that a step starting now should plan to keep pinned,
-// over all its workers. Taking half of what is spare leaves room for the steps
-// that share its pipeline, however many there are.
+// allowance is the memory that a step starting now may keep pinned, over all
+// its workers.
 func (q *query) allowance() int64 {
 	if q.Settings.ForceSpill {
 		return forcedAllowance
 	}
-	return q.Budget.Spare() / 2
+	return q.ticket.Allowance()
+}
+
+// claim is allowance for a step that will grow into it bit by bit, so that the
+// steps which start meanwhile must leave it alone. It replaces s's earlier plan.
+func (q *query) claim(s *step) int64 {
+	s.account.Promise(0)
+	bytes := q.allowance()
+	s.account.Promise(bytes)
+	return bytes
 }
 
 // forcedAllowance is so little that a few hundred rows exceed it.

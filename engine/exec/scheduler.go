@@ -70,15 +70,15 @@ func (s *scheduler) parallel(next func() (task, error)) error {
 		defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
 		if t != nil && w.id+1 < len(s.workers) {
 			helper := &s.workers[w.id+1]
-			if first := s.claim(helper, next); first != nil {
+			if first := s.take(helper, next); first != nil {
 				others.Go(func() { work(helper, first) })
 			}
 		}
-		for ; t != nil; t = s.claim(w, next) {
+		for ; t != nil; t = s.take(w, next) {
 			s.finish(w, s.do(w, t))
 		}
 	}
-	work(&s.workers[0], s.claim(&s.workers[0], next))
+	work(&s.workers[0], s.take(&s.workers[0], next))
 	others.Wait()
 	return s.failure
 }
@@ -101,7 +101,7 @@ func (s *scheduler) once(t task) error {
 	return s.each(1, func(w *worker, _ int) error { return t(w) })
 }
 
-func (s *scheduler) claim(w *worker, next func() (task, error)) task {
+func (s *scheduler) take(w *worker, next func() (task, error)) task {
 	s.claiming.Lock()
 	defer s.claiming.Unlock()
 	if s.failedAt.Load() != noMorsel {

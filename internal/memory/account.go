@@ -16,6 +16,7 @@ type Account struct {
 	reservedBytes int64
 	heldBytes     int64
 	peakBytes     int64
+	promisedBytes int64
 }
 
 // NewAccount opens an account. Its name appears in the error of a refusal.
@@ -47,9 +48,26 @@ func (a *Account) Release(bytes int64) {
 	a.budget.release(bytes)
 }
 
-func (a *Account) count(bytes int64) {
-	a.heldBytes += bytes
-	a.peakBytes = max(a.peakBytes, a.heldBytes)
+func (a *Account) count(bytes int64) { a.set(a.heldBytes+bytes, a.promisedBytes) }
+
+func (a *Account) set(heldBytes, promisedBytes int64) {
+	if change := max(promisedBytes-heldBytes, 0) - max(a.promisedBytes-a.heldBytes, 0); change != 0 {
+		a.budget.promisedBytes.Add(change)
+	}
+	a.heldBytes, a.promisedBytes, a.peakBytes = heldBytes, promisedBytes, max(a.peakBytes, heldBytes)
+}
+
+// Promise says that a plans to grow by bytes, in place of any earlier plan. That
+// takes them out of the budget's Spare, by which others make their own plans,
+// but not out of anyone's reach.
+func (a *Account) Promise(bytes int64) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	if bytes == 0 {
+		a.set(a.heldBytes, 0)
+	} else {
+		a.set(a.heldBytes, a.heldBytes+bytes)
+	}
 }
 
 // Peak is the most bytes that a has held.
@@ -107,7 +125,8 @@ func Free[T any](a *Account, s []T) {
 func (a *Account) Close() {
 	a.mu.Lock()
 	blocks, reserved := a.blocks, a.reservedBytes
-	a.blocks, a.reservedBytes, a.heldBytes = nil, 0, 0
+	a.blocks, a.reservedBytes = nil, 0
+	a.set(0, 0)
 	a.mu.Unlock()
 	for _, block := range blocks {
 		a.budget.returnBlock(block)

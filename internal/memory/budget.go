@@ -10,6 +10,7 @@ package memory
 import (
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"github.com/dustin/go-humanize"
 
@@ -27,6 +28,9 @@ type Reclaimer interface {
 // Budget is the memory that all of a DB's queries share.
 type Budget struct {
 	limitBytes int64
+	// promisedBytes is what accounts plan to take and have not yet.
+	promisedBytes atomic.Int64
+	admission
 
 	mu         sync.Mutex
 	heldBytes  int64            // by accounts
@@ -37,7 +41,7 @@ type Budget struct {
 
 // NewBudget makes a budget of limitBytes.
 func NewBudget(limitBytes int64) *Budget {
-	return &Budget{limitBytes: limitBytes, idle: map[int][][]byte{}}
+	return &Budget{limitBytes: limitBytes, admission: newAdmission(), idle: map[int][][]byte{}}
 }
 
 // Limit is the size of the budget in bytes.
@@ -50,9 +54,10 @@ func (b *Budget) Held() int64 {
 	return b.heldBytes
 }
 
-// Spare is the bytes that could be had now, if all that can spill did.
+// Spare is the bytes that nobody holds or has been promised, counting as free
+// all that can spill. It may be negative.
 func (b *Budget) Spare() int64 {
-	spare := b.limitBytes - b.Held()
+	spare := b.limitBytes - b.Held() - b.promisedBytes.Load()
 	for _, r := range b.listReclaimers() {
 		spare += r.Revocable()
 	}

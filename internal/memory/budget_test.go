@@ -1,9 +1,12 @@
 package memory
 
 import (
+	"context"
 	"errors"
 	"slices"
 	"testing"
+	"testing/synctest"
+	"time"
 
 	"github.com/colpack/colpack/internal/fault"
 )
@@ -64,4 +67,27 @@ func TestReusedBlocksAreZeroedAndStayWithinTheLimit(t *testing.T) {
 	if err := a.Reserve(b.Limit()); err != nil || b.idleBytes != 0 {
 		t.Errorf("error %v, with %d idle bytes", err, b.idleBytes)
 	}
+}
+
+func TestAdmissionWaitsOnlyForQueriesThatAdvance(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		b := NewBudget(100)
+		first, _ := b.Admit(t.Context(), 60)
+
+		impatient, cancel := context.WithTimeout(t.Context(), time.Minute)
+		defer cancel()
+		if _, err := b.Admit(impatient, 30); !errors.Is(err, context.DeadlineExceeded) {
+			t.Fatalf("beside a running query: %v", err)
+		}
+
+		first.Pause()
+		nested, err := b.Admit(t.Context(), 30)
+		if err != nil {
+			t.Fatalf("beside a paused query: %v", err)
+		}
+		nested.Leave()
+		if first.Leave(); b.Spare() != b.Limit() {
+			t.Errorf("%d bytes are spare at the end", b.Spare())
+		}
+	})
 }
