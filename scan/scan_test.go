@@ -264,3 +264,25 @@ func TestWarmMorselsDoNotAllocate(t *testing.T) {
 		t.Errorf("a chunk takes %v allocations, want only that of its morsel", allocations)
 	}
 }
+
+func TestCutoff(t *testing.T) {
+	path, budget := tempDataset(t), newBudget(t, 1<<30)
+	schema, b := numbers(10_000)
+	write(t, path, schema, dataset.WriteOptions{ChunkRows: 100}, b)
+	table := open(t, path, budget)
+	for _, c := range []struct {
+		column     int
+		descending bool
+		k          int64
+		tests      []scan.Test
+		want       string
+	}{
+		{0, true, 3, nil, "9997"}, {0, true, 4, nil, "9960"}, {0, false, 100, nil, "624"}, {0, true, 1000, nil, "NULL"},
+		{0, true, 3, []scan.Test{between(0, 0, 9900)}, "9375"}, {1, true, 100, nil, "NULL"},
+	} {
+		r := scan.Request{Tests: c.tests, Account: budget.NewAccount("scan")}
+		if got := scan.Cutoff(t.Context(), table, r, c.column, c.descending, c.k); got.String() != c.want {
+			t.Errorf("%+v gave %v", c, got)
+		}
+	}
+}
