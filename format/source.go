@@ -7,6 +7,7 @@ import (
 	"errors"
 
 	"github.com/colpack/colpack/internal/memory"
+	"github.com/colpack/colpack/internal/predicate"
 	"github.com/colpack/colpack/internal/types"
 	"github.com/colpack/colpack/internal/vector"
 )
@@ -32,6 +33,15 @@ type Request struct {
 	Columns []int // indexes into the schema; may be empty
 	Workers int
 	Account *memory.Account // buffers, a library's included, are reserved here
+	// Tests let a source leave out rows that it knows to fail one. The caller
+	// still tests the rows that it gets.
+	Tests []Test
+}
+
+// Test is a condition on one column of the schema.
+type Test struct {
+	Column int
+	Test   *predicate.Test
 }
 
 // Source is a file that reads as a table.

@@ -1,0 +1,140 @@
+package infer
+
+import (
+	"cmp"
+	"encoding/csv"
+	"fmt"
+	"os"
+	"strconv"
+	"strings"
+	"sync"
+	"sync/atomic"
+
+	"github.com/colpack/colpack/format"
+	"github.com/colpack/colpack/format/stream"
+	"github.com/colpack/colpack/internal/fault"
+	"github.com/colpack/colpack/internal/types"
+)
+
+// Log records what one pass over some files left out. Any goroutine may use it.
+type Log struct {
+	Rows, BlankRows, Headers, Totals atomic.Int64
+	Marked                           atomic.Uint32 // as Parser.Marked
+
+	options  *format.Options
+	mu       sync.Mutex
+	rejected int64
+	first    error
+	file     *os.File
+	rejects  *csv.Writer
+}
+
+// NewLog starts a pass, and empties the file of rejects if there is to be one.
+func NewLog(o *format.Options) (*Log, error) {
+	l := &Log{options: o}
+	if o.Rejects == "" {
+		return l, nil
+	}
+	var err error
+	if l.file, err = os.Create(o.Rejects); err != nil {
+		return nil, fmt.Errorf("cannot set rows aside: %w", err)
+	}
+	l.rejects = csv.NewWriter(l.file)
+	return l, l.rejects.Write([]string{"file", "line", "reason", "row"})
+}
+
+// Flaw is what is wrong with a row.
+type Flaw struct {
+	Line   int64
+	Reason string
+	Remedy string // a flag that settles it, or nothing
+}
+
+// NotUTF8 is the flaw of text in another encoding.
+func NotUTF8(line int64, where, value string) Flaw {
+	return Flaw{line, fmt.Sprintf("%s has bytes that are not UTF-8: %s", where, Excerpt(value)),
+		"name the file's encoding, as in --encoding windows-1252"}
+}
+
+// Misfit is the flaw of a value that its column's type cannot hold.
+func Misfit(line int64, column string, t types.Type, value string) Flaw {
+	return Flaw{line, fmt.Sprintf("column %q has %s, which its type %s cannot hold", column, Excerpt(value), t),
+		"give the column another type with --types, name a missing value with --null"}
+}
+
+// TooLong is the flaw of a value past types.MaxValueBytes.
+func TooLong(line int64, column string) Flaw {
+	return Flaw{Line: line, Reason: fmt.Sprintf("column %q has a value of more than %d MiB", column, types.MaxValueBytes>>20)}
+}
+
+// Excerpt quotes the start of a value for a message.
+func Excerpt(value string) string {
+	const shown = 60
+	if len(value) > shown {
+		return strconv.Quote(value[:shown]) + "..."
+	}
+	return strconv.Quote(value)
+}
+
+// Reject sets a row aside, or gives the error that it is where that was not asked for.
+func (l *Log) Reject(in *stream.Input, flaw Flaw, row string) error {
+	if l.rejects == nil {
+		if flaw.Remedy != "" {
+			flaw.Remedy += ", or "
+		}
+		return in.FailAt(flaw.Line, "%s; %sset such rows aside with --rejects FILE", flaw.Reason, flaw.Remedy)
+	}
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.rejected++; l.first == nil {
+		l.first = in.FailAt(flaw.Line, "%s", flaw.Reason)
+	}
+	return l.rejects.Write([]string{in.Name, strconv.FormatInt(flaw.Line, 10), flaw.Reason, row})
+}
+
+// Finish follows a whole pass, and fails if it set too many rows aside.
+func (l *Log) Finish() error {
+	if err := l.Close(); err != nil {
+		return err
+	}
+	most, all := *cmp.Or(l.options.MaxRejects, new(0.01)), l.Rows.Load()+l.rejected
+	if float64(l.rejected) > most*float64(all) {
+		return fault.New(fault.BadInput, "%d of %d rows are bad, which is more than the %.4g%% that --max-rejects allows; %s lists them, such as %w",
+			l.rejected, all, 100*most, l.options.Rejects, l.first)
+	}
+	return nil
+}
+
+// Close completes the file of rejects.
+func (l *Log) Close() error {
+	if l.file == nil {
+		return nil
+	}
+	l.rejects.Flush()
+	err := cmp.Or(l.rejects.Error(), l.file.Close())
+	l.file = nil
+	return err
+}
+
+// Notes says what was left out.
+func (l *Log) Notes() (notes []string) {
+	count := func(n int64, what string) {
+		if n > 0 {
+			notes = append(notes, fmt.Sprintf("%s: %d", what, n))
+		}
+	}
+	count(l.BlankRows.Load(), "blank rows skipped")
+	count(l.Headers.Load(), "repeats of the header skipped")
+	count(l.Totals.Load(), "total rows skipped")
+	count(l.rejected, "rows set aside in "+l.options.Rejects)
+	var markers []string
+	for i, marker := range Markers {
+		if l.Marked.Load()>>i&1 != 0 {
+			markers = append(markers, marker)
+		}
+	}
+	if markers != nil {
+		notes = append(notes, "read as missing outside text columns: "+strings.Join(markers, ", "))
+	}
+	return notes
+}

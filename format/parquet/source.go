@@ -1,0 +1,236 @@
+// Package parquet reads and writes Parquet files, on arrow-go's metadata,
+// pages and column writers.
+package parquet
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	pq "github.com/apache/arrow-go/v18/parquet"
+	"github.com/apache/arrow-go/v18/parquet/file"
+	"github.com/apache/arrow-go/v18/parquet/metadata"
+
+	"github.com/colpack/colpack/format"
+	"github.com/colpack/colpack/format/stream"
+	"github.com/colpack/colpack/internal/fault"
+	"github.com/colpack/colpack/internal/types"
+	"github.com/colpack/colpack/internal/vector"
+)
+
+const (
+	// batchBytes is about the most that the values of a batch take.
+	batchBytes = 2 << 20
+	// readAheadBytes is the buffer in which a page's header is found.
+	readAheadBytes = 16 << 10
+	// usualPageBytes is the most that a chunk is expected to need at one time.
+	usualPageBytes = 8 << 20
+)
+
+// Source is a Parquet file. It keeps only the schema between passes, so that
+// thousands can be open at once.
+type Source struct {
+	in     *stream.Input
+	schema types.Schema
+	nodes  []*node
+	rows   int64
+}
+
+// Open reads a file's schema.
+func Open(in *stream.Input) (s *Source, err error) {
+	s = &Source{in: in}
+	defer s.explain(&err)
+	raw, footer, err := s.open()
+	if err != nil {
+		return nil, err
+	}
+	defer raw.Close()
+	for i := range footer.NumRowGroups() {
+		s.rows += footer.RowGroup(i).NumRows()
+	}
+	s.schema, s.nodes, err = readSchema(footer.Schema)
+	return s, err
+}
+
+func (s *Source) open() (stream.File, *metadata.FileMetaData, error) {
+	raw, err := s.in.Raw()
+	if err != nil {
+		return raw, nil, err
+	}
+	reader, err := file.NewParquetReader(raw.SectionReader)
+	if err != nil {
+		raw.Close()
+		return raw, nil, fmt.Errorf("this is not a whole Parquet file: %w", err)
+	}
+	return raw, reader.MetaData(), nil
+}
+
+// explain, when deferred, makes a library's panic an error, and names the file.
+func (s *Source) explain(err *error) {
+	switch p := recover().(type) {
+	case nil:
+	case refusal:
+		*err = fmt.Errorf("%s: %w", s.in.Name, p.error)
+	default:
+		*err = fmt.Errorf("the file is damaged, or uses a feature that is not supported: %v", p)
+	}
+	if _, explained := errors.AsType[*fault.Error](*err); *err != nil && !explained {
+		*err = s.in.Fail("%w", *err)
+	}
+}
+
+// Schema is the file's columns.
+func (s *Source) Schema() types.Schema { return s.schema }
+
+// Rows is the number of rows.
+func (s *Source) Rows() (n int64, exact bool) { return s.rows, true }
+
+// Close does nothing: only a pass holds the file open.
+func (s *Source) Close() error { return nil }
+
+// Open starts a pass, with a morsel for each row group.
+func (s *Source) Open(ctx context.Context, r format.Request) (_ format.Cursor, err error) {
+	c := &cursor{Source: s, ctx: ctx, request: r, workers: make([]*worker, max(r.Workers, 1))}
+	defer func() {
+		if err != nil {
+			c.Close()
+		}
+	}()
+	defer s.explain(&err)
+	if c.raw, c.footer, err = s.open(); err != nil {
+		return nil, err
+	}
+	now, _, err := readSchema(c.footer.Schema)
+	if err != nil || !slices.EqualFunc(now, s.schema, func(a, b types.Field) bool { return a.Name == b.Name && a.Type.Equal(b.Type) }) {
+		return nil, errors.New("the file changed while it was being read")
+	}
+	c.workers[0] = c.newWorker()
+	var most int64
+	for i := range c.footer.NumRowGroups() {
+		if group := c.footer.RowGroup(i); group.NumRows() > 0 && !c.ruledOut(group) {
+			_, held := c.workers[0].sizes(group)
+			c.groups, most = append(c.groups, i), max(most, held)
+		}
+	}
+	c.serial = most*int64(len(c.workers)) > r.Account.Budget().Limit()/2
+	return c, nil
+}
+
+type cursor struct {
+	*Source
+	ctx     context.Context
+	request format.Request
+	raw     stream.File
+	footer  *metadata.FileMetaData
+	groups  []int // that are still to be read
+	serial  bool  // memory has no room for a row group in every worker
+	workers []*worker
+}
+
+func (c *cursor) Next() (format.Morsel, error) {
+	n := len(c.groups)
+	if n == 0 {
+		return nil, nil
+	}
+	if !c.serial {
+		n = 1
+	}
+	groups := c.groups[:n]
+	c.groups = c.groups[n:]
+	return func(worker int, emit func(*vector.Batch) error) error {
+		if c.workers[worker] == nil {
+			c.workers[worker] = c.newWorker()
+		}
+		for _, group := range groups {
+			if err := c.workers[worker].readGroup(group, emit); err != nil {
+				return err
+			}
+		}
+		return nil
+	}, nil
+}
+
+func (c *cursor) Close() error { return c.raw.Close() }
+
+// worker reads one row group at a time.
+type worker struct {
+	*cursor
+	memory  allocator
+	columns []*assembler
+	leaves  []*leaf
+	batch   vector.Batch
+}
+
+func (c *cursor) newWorker() *worker {
+	w := &worker{cursor: c, memory: allocator{account: c.request.Account}}
+	for _, column := range c.request.Columns {
+		w.columns = append(w.columns, newAssembler(c.nodes[column], c.footer.Schema, &w.leaves))
+	}
+	w.batch.Columns = make([]*vector.Vector, len(w.columns))
+	return w
+}
+
+// sizes estimates the bytes of a row group's values, and those that reading it holds.
+func (w *worker) sizes(group *metadata.RowGroupMetaData) (values, held int64) {
+	for _, l := range w.leaves {
+		if chunk, err := group.ColumnChunk(l.leaf); err == nil {
+			values += max(chunk.TotalUncompressedSize(), 16*chunk.NumValues())
+			held += 3 * min(chunk.TotalUncompressedSize()+chunk.TotalCompressedSize(), usualPageBytes) / 2
+		}
+	}
+	return values, held + 2*batchBytes
+}
+
+func (w *worker) readGroup(index int, emit func(*vector.Batch) error) error {
+	defer w.memory.close()
+	rows, most, err := w.startGroup(index)
+	for ; rows > 0 && err == nil; rows -= int64(w.batch.Len) {
+		if err = w.ctx.Err(); err == nil {
+			err = w.readBatch(int(min(rows, most)))
+		}
+		if err == nil {
+			err = emit(&w.batch)
+		}
+	}
+	return err
+}
+
+func (w *worker) startGroup(index int) (rows, batchRows int64, err error) {
+	defer w.explain(&err)
+	properties := pq.NewReaderProperties(&w.memory)
+	properties.BufferedStreamEnabled, properties.BufferSize = true, readAheadBytes
+	properties.MaxCompressedPageSize, properties.MaxUncompressedPageSize = 1<<31, 1<<31 // the budget is the limit
+	reader, err := file.NewParquetReader(w.raw.SectionReader, file.WithMetadata(w.footer), file.WithReadProps(properties))
+	if err != nil {
+		return 0, 0, err
+	}
+	group := reader.RowGroup(index)
+	values, _ := w.sizes(group.MetaData())
+	rows = group.NumRows()
+	batchRows = min(max(2*batchBytes/(values/rows+1), 1), int64(format.BatchRows(len(w.leaves))))
+	if err := w.memory.reserve(min(values, batchBytes) + readAheadBytes*int64(len(w.leaves))); err != nil {
+		return 0, 0, err
+	}
+	for _, l := range w.leaves {
+		l.chunk = chunk{memory: &w.memory}
+		if l.pages, err = group.GetColumnPageReader(l.leaf); err != nil {
+			return 0, 0, fmt.Errorf("column %q: %w", l.column.Path(), err)
+		}
+	}
+	return rows, batchRows, nil
+}
+
+func (w *worker) readBatch(rows int) (err error) {
+	defer w.explain(&err)
+	w.batch.Len = rows
+	for i, a := range w.columns {
+		if w.batch.Columns[i], err = a.read(rows, levels{}); err != nil {
+			return err
+		}
+		if w.batch.Columns[i].Len != rows {
+			return a.contradiction()
+		}
+	}
+	return nil
+}
