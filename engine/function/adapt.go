@@ -1,6 +1,8 @@
 package function
 
 import (
+	"strings"
+
 	"github.com/colpack/colpack/internal/types"
 	"github.com/colpack/colpack/internal/vector"
 )
@@ -191,8 +193,8 @@ func eachValue(fn func(*Frame, []types.Value) types.Value, result types.Type, pa
 			clear(out)
 			for _, row := range f.rows() {
 				f.row = int(row)
-				for i, arg := range f.args {
-					values[i] = arg.Value(f.row)
+				for i := range values {
+					values[i] = f.args[i].Value(f.row)
 				}
 				out[row] = fn(f, values)
 			}
@@ -227,4 +229,61 @@ func always(v types.Value, params ...types.Type) *Call {
 		clear(f.indexes)
 		f.out.Take(one, f.indexes)
 	}, v.Type, params...)
+}
+
+// swapped is c with its two arguments the other way round.
+func swapped(c *Call) *Call {
+	other := *c
+	other.Params = []types.Type{c.Params[1], c.Params[0]}
+	other.newKernel = func() kernel {
+		k := c.newKernel()
+		var args [2]*vector.Vector
+		return func(f *Frame) {
+			given := f.args
+			args[0], args[1], f.args = given[1], given[0], args[:]
+			k(f)
+			f.args = given
+		}
+	}
+	if c.Bounds != nil {
+		other.Bounds = func(args []types.Bounds) types.Bounds { return c.Bounds([]types.Bounds{args[1], args[0]}) }
+	}
+	return &other
+}
+
+// afterConstant gives c a first parameter, of text, that it has already taken
+// into account. c may be nil.
+func afterConstant(c *Call) *Call {
+	if c == nil {
+		return nil
+	}
+	shifted := *c
+	shifted.Params = append([]types.Type{types.String}, c.Params...)
+	shifted.newKernel = func() kernel {
+		k := c.newKernel()
+		return func(f *Frame) {
+			all := f.args
+			f.args = all[1:]
+			k(f)
+			f.args = all
+		}
+	}
+	if c.Bounds != nil {
+		shifted.Bounds = func(args []types.Bounds) types.Bounds { return c.Bounds(args[1:]) }
+	}
+	return &shifted
+}
+
+// lastOf remembers what fn gave for the text that it was last given.
+func lastOf[T any](fn func(string) T) func(string) T {
+	var text string
+	var result T
+	known := false
+	return func(s string) T {
+		if !known || s != text {
+			text, known = strings.Clone(s), true
+			result = fn(text)
+		}
+		return result
+	}
 }

@@ -2,7 +2,6 @@ package function
 
 import (
 	"math"
-	"math/bits"
 
 	"github.com/colpack/colpack/internal/fault"
 	"github.com/colpack/colpack/internal/types"
@@ -114,10 +113,8 @@ func (f *Frame) floats(i int, buffer []float64) []float64 {
 func byWidth(narrow, wide *Call) *Call {
 	narrowKernel, wideKernel := narrow.newKernel(), wide.newKernel()
 	return rowWise(func(f *Frame) {
-		for _, arg := range f.args {
-			if arg.Form == vector.Coded {
-				arg = arg.Dict.Values
-			}
+		for i := range f.args {
+			arg := f.uncoded(i)
 			if arg.Width == 16 || arg.Min == math.MinInt64 && tightExtent(arg).lo == int64s.lo {
 				wideKernel(f)
 				return
@@ -127,8 +124,8 @@ func byWidth(narrow, wide *Call) *Call {
 	}, wide.Result, wide.Params...)
 }
 
-// sign resolves unary + and -.
-func sign(negate bool) resolver {
+// unary resolves + and - of one number.
+func unary(negate bool) resolver {
 	return func(args []Argument) (*Call, error) {
 		if len(args) != 1 || !args[0].Type.IsNumber() && args[0].Type != types.Null {
 			return nil, nil
@@ -262,61 +259,4 @@ func exactDivision(t types.Type, divisor Argument, remains bool) *Call {
 	n, ok := divisor.integer()
 	c.Fallible = !ok || n <= 0
 	return c
-}
-
-// bitwise resolves an operator that treats each bit of two integers alike.
-func bitwise(op func(a, b int64) int64) resolver {
-	return func(args []Argument) (*Call, error) {
-		t, ok := commonNumber(args)
-		if !ok || !t.IsInteger() {
-			return nil, nil
-		}
-		return byWidth(pure2(op), pure2(func(a, b types.Int128) types.Int128 {
-			return types.Int128{Lo: uint64(op(a.Int64(), b.Int64())), Hi: op(a.Hi, b.Hi)}
-		})).typed(t, t, t), nil
-	}
-}
-
-func complement(args []Argument) (*Call, error) {
-	if len(args) != 1 || !args[0].Type.IsInteger() && args[0].Type != types.Null {
-		return nil, nil
-	}
-	t := operandType(args[0], types.Int64)
-	lo, hi := t.Limits()
-	ones := lo.Add(hi)
-	return pure1(func(n types.Int128) types.Int128 { return ones.Sub(n) }).typed(t, t), nil
-}
-
-func shift(by func(f *Frame, n, places types.Int128) types.Int128) resolver {
-	return func(args []Argument) (*Call, error) {
-		if t, ok := commonNumber(args); ok && t.IsInteger() {
-			return each2(by).typed(t, t, t).fallible(), nil
-		}
-		return nil, nil
-	}
-}
-
-var shiftable = extentOf(0, 126)
-
-func shiftLeft(f *Frame, n, places types.Int128) types.Int128 {
-	if !f.failUnless(n.Sign() >= 0 && places.Sign() >= 0, errDomain) || n.Sign() == 0 || !f.failUnless(shiftable.has(places), errOverflow) {
-		return types.Int128{}
-	}
-	n, ok := n.CheckedMul(types.Int128{Lo: 1 << places.Lo, Hi: 1 << (places.Lo - 64)})
-	f.failUnless(ok, errOverflow)
-	return n
-}
-
-func shiftRight(f *Frame, n, places types.Int128) types.Int128 {
-	lo, hi := f.out.Type.Limits()
-	span := hi.Sub(lo)
-	bitsInType := int64(bits.OnesCount64(span.Lo) + bits.OnesCount64(uint64(span.Hi)))
-	switch by := places.Lo; {
-	case !extentOf(0, bitsInType-1).has(places):
-		return types.Int128{}
-	case by >= 64:
-		return types.Wide(n.Hi >> (by - 64))
-	default:
-		return types.Int128{Lo: n.Lo>>by | uint64(n.Hi)<<(64-by), Hi: n.Hi >> by}
-	}
 }

@@ -109,11 +109,11 @@ func (c *Call) rising(arg int) *Call {
 			values[i] = types.IntOf(t, 0)
 		}
 		values[arg] = types.IntOf(c.Params[arg], args[arg].Min)
-		if v, err := c.Apply(values...); err == nil {
+		if v, err := c.Apply(values...); err == nil && v.Valid {
 			e.lo = v.Int
 		}
 		values[arg] = types.IntOf(c.Params[arg], args[arg].Max)
-		if v, err := c.Apply(values...); err == nil {
+		if v, err := c.Apply(values...); err == nil && v.Valid {
 			e.hi = v.Int
 		}
 		return e, true

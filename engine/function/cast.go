@@ -186,49 +186,6 @@ func WholeOf(x float64) (n types.Int128, ok bool) {
 	return n, true
 }
 
-// rounding says which way a quotient goes.
-type rounding uint8
-
-const (
-	halfAway rounding = iota
-	halfEven
-	down
-	up
-	towardZero
-)
-
-// step is what to add to a truncated quotient, given the sign of the remainder,
-// how twice its size compares with the divisor, and the quotient's low bits.
-func (r rounding) step(sign, half int, quotient int64) int64 {
-	switch {
-	case r == halfAway && half >= 0, r == halfEven && (half > 0 || half == 0 && quotient&1 != 0),
-		r == down && sign < 0, r == up && sign > 0:
-		return int64(sign)
-	}
-	return 0
-}
-
-// rounded divides an exact number by a positive divisor, and multiplies the
-// rounded quotient by factor, which is no greater.
-func rounded(divisor types.Int128, mode rounding, factor types.Int128) *Call {
-	wide := each1(func(f *Frame, n types.Int128) types.Int128 {
-		q, r := n.QuoRem(divisor)
-		q = q.Add(types.Wide(mode.step(r.Sign(), r.Abs().Cmp(divisor.Sub(r.Abs())), q.Int64())))
-		q, ok := q.CheckedMul(factor)
-		f.failUnless(ok, errOverflow)
-		return q
-	})
-	if !divisor.IsInt64() || factor != types.Wide(1) {
-		return wide
-	}
-	d := divisor.Int64()
-	return byWidth(pure1(func(n int64) int64 {
-		q, r := n/d, n%d
-		size := max(r, -r)
-		return q + mode.step(cmp.Compare(r, 0), cmp.Compare(size, d-size), q)
-	}), wide)
-}
-
 func castTemporal(from, to types.Type) *Call {
 	isStamp := func(t types.Type) bool { return t.Kind == types.KindTimestamp }
 	switch {
@@ -271,20 +228,12 @@ func castTemporal(from, to types.Type) *Call {
 
 // finely converts a date or timestamp to a timestamp of a finer unit.
 func finely(from, to types.Type, factor int64) *Call {
-	finite := scaled(from, to, types.Wide(factor)).newKernel()
-	careful := each1(func(f *Frame, n int64) int64 {
+	return ifFinite(scaled(from, to, types.Wide(factor)), each1(func(f *Frame, n int64) int64 {
 		if isInfinite(from, n) {
 			return infinity(to, n)
 		}
 		product := types.Wide(n).Mul(types.Wide(factor))
 		f.failUnless(product.IsInt64(), errOverflow)
 		return product.Int64()
-	}).newKernel()
-	return vectorised(func(f *Frame) {
-		if v := f.flat(0); v.Width <= 8 && v.Min > infinity(from, -1) && v.Max < infinity(from, 1) {
-			finite(f)
-		} else {
-			careful(f)
-		}
-	}, to, from).fallible().rising(0)
+	})).rising(0)
 }

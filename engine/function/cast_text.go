@@ -1,7 +1,6 @@
 package function
 
 import (
-	"slices"
 	"strings"
 
 	"github.com/colpack/colpack/internal/types"
@@ -188,16 +187,4 @@ func unquote(s string) string {
 		text = append(text, s[i])
 	}
 	return vector.AsString(text)
-}
-
-// hasProperKeys reports whether no key of a map's entries is NULL or repeats.
-func hasProperKeys(entries []types.Value) bool {
-	byKey := func(a, b types.Value) int { return types.Compare(a.Items[0], b.Items[0]) }
-	sorted := slices.SortedFunc(slices.Values(entries), byKey)
-	for i, entry := range sorted {
-		if !entry.Items[0].Valid || i > 0 && byKey(sorted[i-1], entry) == 0 {
-			return false
-		}
-	}
-	return true
 }

@@ -30,6 +30,7 @@ type Frame struct {
 	needed  vector.Mask
 	indexes []uint32
 	scratch []int64
+	picked  vector.Vector
 	text    []byte // where a row function builds its result
 }
 

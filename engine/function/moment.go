@@ -59,8 +59,12 @@ func splitter(t types.Type) func(n int64) (days, nanos int64) {
 	}
 }
 
-// timestamp joins days and microseconds, or fails.
+// timestamp joins days and up to a few days of microseconds, or fails.
 func (f *Frame) timestamp(days, micros int64) int64 {
+	const safeDays = 100_000_000 // with a day or two of microseconds
+	if -safeDays < days && days < safeDays {
+		return days*types.MicrosPerDay + micros
+	}
 	n := types.Wide(days).Mul(types.Wide(types.MicrosPerDay)).Add(types.Wide(micros))
 	f.failUnless(n.IsInt64() && !isInfinite(types.Timestamp, n.Int64()), errOverflow)
 	return n.Int64()
@@ -101,4 +105,79 @@ func offsetOfClock(zone *time.Location, seconds int64) int64 {
 		return after
 	}
 	return offsetAt(zone, seconds-secondsPerDay)
+}
+
+// isDated reports whether t is a date or a timestamp.
+func isDated(t types.Type) bool { return t == types.Date || t.Kind == types.KindTimestamp }
+
+// momentType is the type in which a function of dates and timestamps takes an
+// argument. A date stays one, because dates are few enough for look-up tables.
+func momentType(arg Argument) (types.Type, bool) {
+	if isDated(arg.Type) {
+		return arg.Type, true
+	}
+	return types.Timestamp, arg.Type == types.Null || arg.isStringLiteral()
+}
+
+func allFinite(t types.Type, lo, hi int64) bool {
+	return !isDated(t) || !isInfinite(t, lo) && !isInfinite(t, hi)
+}
+
+// ifFinite is fast for a batch whose bounds rule out infinite dates and
+// timestamps, and otherwise careful.
+func ifFinite(fast, careful *Call) *Call {
+	fastKernel, carefulKernel := fast.newKernel(), careful.newKernel()
+	c := vectorised(func(f *Frame) {
+		for i := range f.args {
+			if v := f.uncoded(i); v.Width == 16 || !allFinite(v.Type, v.Min, v.Max) {
+				carefulKernel(f)
+				return
+			}
+		}
+		fastKernel(f)
+	}, fast.Result, fast.Params...).fallible()
+	c.Bounds = fast.Bounds
+	return c.boundedIfFinite()
+}
+
+// boundedIfFinite says that an infinite argument may give NULL, or a value
+// outside the call's bounds.
+func (c *Call) boundedIfFinite() *Call {
+	if bounds := c.Bounds; bounds != nil {
+		c.Bounds = func(args []types.Bounds) types.Bounds {
+			for i, arg := range args {
+				if arg = arg.Within(c.Params[i]); !allFinite(c.Params[i], arg.Min, arg.Max) {
+					return types.Bounds{}
+				}
+			}
+			return bounds(args)
+		}
+	}
+	return c
+}
+
+// ofMoment adapts a function of the two halves of a date, time or timestamp.
+// It gives NULL for an infinite one.
+func ofMoment[R scalar](t types.Type, fn func(f *Frame, days, nanos int64) R) *Call {
+	split, end := splitter(t), infinity(t, 1)
+	return each1(func(f *Frame, n int64) (zero R) {
+		if n >= end || n <= -end {
+			f.null()
+			return zero
+		}
+		days, nanos := split(n)
+		return fn(f, days, nanos)
+	}).typed(typeOf[R](), t)
+}
+
+// onMoment resolves a function of one date or timestamp.
+func onMoment(build func(t types.Type) *Call) resolver {
+	return func(args []Argument) (*Call, error) {
+		if len(args) == 1 {
+			if t, ok := momentType(args[0]); ok {
+				return build(t), nil
+			}
+		}
+		return nil, nil
+	}
 }

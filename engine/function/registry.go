@@ -32,6 +32,16 @@ type topic struct {
 func topics() []topic {
 	return []topic{
 		{"Operators", operators()},
+		{"Numbers", numberFunctions()},
+		{"Text", textFunctions()},
+		{"Patterns", patternFunctions()},
+		{"Dates and times", timeFunctions()},
+		{"Parts of dates and times", partFunctions()},
+		{"Intervals", intervalFunctions()},
+		{"Lists", listFunctions()},
+		{"Structs and maps", recordFunctions()},
+		{"Hashes and encodings", encodingFunctions()},
+		{"Any type", generalFunctions()},
 	}
 }
 

@@ -1,0 +1,114 @@
+package function
+
+import (
+	"math/bits"
+	"slices"
+	"strings"
+
+	"github.com/colpack/colpack/internal/types"
+	"github.com/colpack/colpack/internal/vector"
+	"github.com/colpack/colpack/kernels"
+)
+
+// searcher finds the rows whose text contains a needle. Most texts are too
+// short for SIMD to gain on, so it lays them end to end and searches the lot:
+// for places where three of the needle's bytes all match, and then for the rest.
+type searcher struct {
+	needle string
+	block  []byte
+	ends   []int // of each text in block
+	masks  [3]vector.Mask
+}
+
+const searchBlockBytes = 16 << 10 // stays in the first-level cache
+
+// keep filters rows in place.
+func (s *searcher) keep(texts input[string], rows []uint32) []uint32 {
+	kept := rows[:0]
+	for len(rows) > 0 {
+		s.block, s.ends = s.block[:0], s.ends[:0]
+		for _, row := range rows {
+			text := texts.at(row)
+			if len(s.block)+len(text) > searchBlockBytes {
+				break
+			}
+			s.block = append(s.block, text...)
+			s.ends = append(s.ends, len(s.block))
+		}
+		if len(s.ends) > 0 {
+			kept, rows = s.searchBlock(kept, rows), rows[len(s.ends):]
+			continue
+		}
+		if strings.Contains(texts.at(rows[0]), s.needle) {
+			kept = append(kept, rows[0])
+		}
+		rows = rows[1:]
+	}
+	return kept
+}
+
+func (s *searcher) searchBlock(kept, rows []uint32) []uint32 {
+	last := min(len(s.needle), 64) - 1
+	middle, words := last/2, vector.MaskWords(len(s.block))
+	for i, at := range [...]int{0, middle, last} {
+		b := s.needle[at]
+		s.masks[i] = vector.Resize(s.masks[i], words+1)
+		kernels.MatchBytes(s.masks[i], s.block, b, b, b, b)
+		s.masks[i][words] = 0
+	}
+	block, text, settled := vector.AsString(s.block), 0, 0
+	first, second, third := s.masks[0][:words], s.masks[1][:words+1], s.masks[2][:words+1]
+	for i, w := range first {
+		w &= second[i]>>(middle&63) | second[i+1]<<1<<(^middle&63)
+		w &= third[i]>>(last&63) | third[i+1]<<1<<(^last&63)
+		for ; w != 0; w &= w - 1 {
+			at := i*64 + bits.TrailingZeros64(w)
+			if at < settled {
+				continue
+			}
+			for s.ends[text] <= at {
+				text++
+			}
+			if strings.HasPrefix(block[at:s.ends[text]], s.needle) {
+				kept, settled = append(kept, rows[text]), s.ends[text]
+			}
+		}
+	}
+	return kept
+}
+
+// matching is a call that tests its first argument; the others are constants
+// that the test has taken in. Every text that passes contains needle, and if
+// newTest is nil that is all there is to it.
+func matching(args int, needle string, newTest func() func(string) bool) *Call {
+	hasSIMD := kernels.Level() != "none"
+	return &Call{Params: repeated(types.String, args), Result: types.Bool, Costly: true, newKernel: func() kernel {
+		search, test := searcher{needle: needle}, func(string) bool { return true }
+		if newTest != nil {
+			test = newTest()
+		}
+		return func(f *Frame) {
+			texts, out, rows := read[string](f, 0), results[bool](f), f.rows()
+			switch {
+			case needle == "":
+			case hasSIMD:
+				rows = search.keep(texts, rows)
+			default:
+				rows = slices.DeleteFunc(rows, func(row uint32) bool { return !strings.Contains(texts.at(row), needle) })
+			}
+			for _, row := range rows {
+				out[row] = test(texts.at(row))
+			}
+		}
+	}}
+}
+
+func containsText(args []Argument) (*Call, error) {
+	if !fits(args, types.String, types.String) {
+		return nil, nil
+	}
+	if needle, ok := args[1].text(); ok {
+		return matching(2, needle, nil), nil
+	}
+	return pure2(strings.Contains), nil
+}
