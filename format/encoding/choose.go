@@ -54,7 +54,7 @@ func (e *Encoder) numbers(w *writer, lanes []byte, rows int) {
 	// Narrow numbers are worth more to a query than their codes would be.
 	const narrowBits = 12
 	valueBits := 8 * (second - first) / rows
-	if valueBits <= narrowBits {
+	if valueBits <= narrowBits && !w.max {
 		return
 	}
 	keys := func() []string {
@@ -109,7 +109,7 @@ func (e *Encoder) strings(w *writer, values []string, valid vector.Mask) {
 		}
 		w.texts.add(value)
 	}
-	e.texts(w, &w.texts, len(values) >= MaxRows/2)
+	e.texts(w, &w.texts, len(values) >= MaxRows/2 || len(w.texts.bytes) >= sampleBytes) // a short block is the last
 }
 
 // fewEntries always make a dictionary.

@@ -113,7 +113,7 @@ var columns = []column{
 	intColumn("days", "runs", func(_ *rand.Rand, row int64) int64 { return row / 700 }),
 	intColumn("sessions", "runs", func(_ *rand.Rand, row int64) int64 { return scatter(int(row / 5)) }),
 	intColumn("outliers", "patched", func(rng *rand.Rand, _ int64) int64 { return rarely(rng, rng.Int64N(99), -1<<62, 1e15+1) }),
-	intColumn("ids", "dictionary", func(rng *rand.Rand, _ int64) int64 { return scatter(rng.IntN(300)) }),
+	intColumn("ids", "dictionary", func(rng *rand.Rand, _ int64) int64 { return scatter(rng.IntN(600)) }),
 	{"uuids", "wide", types.UUID, func(rng *rand.Rand, _ int) types.Value {
 		return types.WideOf(types.UUID, types.Int128{Lo: rng.Uint64(), Hi: int64(rng.Uint64())})
 	}},
@@ -245,8 +245,7 @@ func someTests(rng *rand.Rand, rows []types.Value) []*predicate.Test {
 
 func checkBlock(t *testing.T, r *Reader, rows []types.Value) {
 	rng := rand.New(rand.NewPCG(4, 5))
-	checkDecoded(t, r.Decode(0, len(rows), nil), rows, vector.Mask{}.All(len(rows)))
-	for _, odds := range []int{1, 2, 5, 30, 400} {
+	for _, odds := range []int{400, 90, 30, 5, 2, 1} { // few rows first, before a dictionary is decoded
 		start, end, mask := someRows(rng, len(rows), odds)
 		checkDecoded(t, r.Decode(start, end, mask), rows[start:], mask)
 		if r.t.IsNested() {
@@ -261,6 +260,7 @@ func checkBlock(t *testing.T, r *Reader, rows []types.Value) {
 			}
 		}
 	}
+	checkDecoded(t, r.Decode(0, len(rows), nil), rows, vector.Mask{}.All(len(rows)))
 }
 
 func TestRoundTrip(t *testing.T) {

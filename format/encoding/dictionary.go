@@ -1,6 +1,8 @@
 package encoding
 
 import (
+	"slices"
+
 	"github.com/colpack/colpack/internal/vector"
 )
 
@@ -64,7 +66,10 @@ func (r *Reader) decodeEntries(entries node) *vector.Dictionary {
 
 func decodeDictionary(r *Reader, n node, s selection) *vector.Vector {
 	codes := r.decode(n.child(n.rows), s)
-	dictionary := r.dictionaryOf(n)
+	dictionary, entries := r.dictionaryOf(n, s.count)
+	if dictionary == nil {
+		return r.pickEntries(entries, r.flat(codes))
+	}
 	v := r.temp(r.t)
 	if codes.Form == vector.Constant {
 		code := int(codes.Lane(0))
@@ -87,16 +92,56 @@ func decodeDictionary(r *Reader, n node, s selection) *vector.Vector {
 	return v
 }
 
-// dictionaryOf takes a node whose codes have been read.
-func (r *Reader) dictionaryOf(n node) *vector.Dictionary {
+// dictionaryOf gives the dictionary of a node whose codes have been read. It
+// gives only the entries while too few rows were asked for to decode them all.
+func (r *Reader) dictionaryOf(n node, rows int) (*vector.Dictionary, node) {
 	if n.param != ownEntries {
-		return n.shared.dictionary()
+		shared := n.shared
+		if shared.decoded.Load() || decodingPays(shared.entries, int(shared.pickedRows.Add(int64(rows)))) {
+			return shared.dictionary(), node{}
+		}
+		return nil, shared.entries
 	}
 	if r.dictionary == nil {
+		entries := n.ownEntries()
+		if r.pickedRows += rows; !decodingPays(entries, r.pickedRows) {
+			return nil, entries
+		}
 		if r.entries == nil {
 			r.entries = NewReader(r.t)
 		}
-		r.dictionary = r.entries.decodeEntries(n.ownEntries())
+		r.dictionary = r.entries.decodeEntries(entries)
 	}
-	return r.dictionary
+	return r.dictionary, node{}
+}
+
+// decodingPays reports whether picking out the entries of so many rows costs
+// about as much as decoding them all.
+func decodingPays(entries node, rows int) bool {
+	const pickingCost = 16
+	return entries.rows <= fewEntries || rows*pickingCost >= entries.rows || entries.scheme == zstdScheme
+}
+
+// pickEntries gives the values of flat codes, and decodes no others.
+func (r *Reader) pickEntries(entries node, codes *vector.Vector) *vector.Vector {
+	lo, hi := codes.MinMax(nil)
+	first, end := int(lo)&^63, int(hi)+1
+	r.picked = r.picked.None(end - first)
+	places := tempLanes[uint32](r, codes.Len)
+	vector.ConvertLanes(places, codes, uint32(codes.Base)-uint32(first))
+	for _, code := range places {
+		r.picked.Set(int(code))
+	}
+	s := selectRows(first, end, r.picked)
+	values := r.flat(r.decode(entries, s))
+	if s.mask != nil {
+		decoded := r.indexes(s)
+		for i, code := range places {
+			place, _ := slices.BinarySearch(decoded, code)
+			places[i] = uint32(place)
+		}
+	}
+	v := r.temp(r.t)
+	v.Take(values, places)
+	return v
 }

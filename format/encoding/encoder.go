@@ -65,7 +65,7 @@ func (e *Encoder) Finish(dst []byte) []byte {
 
 // Bytes is about the memory that e holds between calls.
 func (e *Encoder) Bytes() int {
-	total := e.entries.bytes()
+	total := cap(e.entries.keys.bytes) + wordBytes*(cap(e.entries.keys.ends)+len(e.entries.slots))
 	if m := e.symbols; m != nil {
 		total += m.bytes() + len(m.filter) + 2*len(m.slots)
 	}

@@ -33,7 +33,12 @@ func (e *Encoder) list(w *writer, v *vector.Vector) {
 func (e *Encoder) fields(w *writer, v *vector.Vector) {
 	body := w.begin(structScheme, 0)
 	for i, field := range v.Children {
-		e.children[i].column(w, field)
+		// What lies beneath a NULL struct could be anything.
+		var reader vector.Reader
+		masked := vector.New(field.Type)
+		masked.Alias(reader.Flat(field))
+		masked.KeepValid(v.Valid)
+		e.children[i].column(w, masked)
 	}
 	w.end(body)
 }
@@ -77,17 +82,17 @@ func decodeList(r *Reader, n node, s selection) *vector.Vector {
 	offsets, elements := n.list()
 	starts, ends := r.extents(offsets, s)
 	first, end := int(starts[0])&^63, int(ends[len(ends)-1])
-	r.elements = r.elements.None(end - first)
+	r.picked = r.picked.None(end - first)
 	ranges, child := r.typed.MakeList(s.count)
 	count := 0
 	for i := range ranges {
 		for at := starts[i]; at < ends[i]; at++ {
-			r.elements.Set(int(at) - first)
+			r.picked.Set(int(at) - first)
 		}
 		length := int(ends[i] - starts[i])
 		ranges[i], count = vector.Range(count, count+length), count+length
 	}
-	child.Alias(r.children[0].decodeColumn(elements, selectRows(first, end, r.elements)))
+	child.Alias(r.children[0].decodeColumn(elements, selectRows(first, end, r.picked)))
 	return &r.typed
 }
 

@@ -14,16 +14,17 @@ type Reader struct {
 
 	// What holds until the next block.
 	dictionary *vector.Dictionary // the block's own
+	pickedRows int                // read without a dictionary that is not yet decoded
 	entries    *Reader            // owns the memory of that dictionary
 	inflated   inflated
 
 	// What holds until the next call.
-	temps    []*vector.Vector
-	used     int           // of temps
-	typed    vector.Vector // has the column's type, and so its children
-	rows     []uint32
-	elements vector.Mask
-	text     tokenScratch
+	temps  []*vector.Vector
+	used   int           // of temps
+	typed  vector.Vector // has the column's type, and so its children
+	rows   []uint32
+	picked vector.Mask // of elements or entries
+	text   tokenScratch
 
 	tests         []*testScratch
 	passed, nulls vector.Mask
@@ -45,7 +46,7 @@ func (r *Reader) Reset(b Block) {
 }
 
 func (r *Reader) forgetBlock() {
-	r.dictionary, r.inflated.ready = nil, false
+	r.dictionary, r.pickedRows, r.inflated.ready = nil, 0, false
 	for _, child := range r.children {
 		child.forgetBlock()
 	}

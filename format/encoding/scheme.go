@@ -136,7 +136,8 @@ func (r *Reader) check(n node, allowed schemes) (bounds, error) {
 // checkTyped is check for a node that holds values of r's type.
 func (r *Reader) checkTyped(n node, allowed schemes) (bounds, error) {
 	b, err := r.check(n, allowed)
-	if err == nil && b != noBounds && r.t.Class() == types.Exact && r.t.Kind != types.KindNull {
+	// These values serve as indexes.
+	if err == nil && b != noBounds && (r.t.Kind == types.KindBool || r.t.Kind == types.KindCategorical) {
 		if lo, hi := r.t.Limits(); types.Wide(b.lo).Less(lo) || hi.Less(types.Wide(b.hi)) {
 			return damaged("a value is out of range for " + r.t.String())
 		}

@@ -3,6 +3,7 @@ package encoding
 import (
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"github.com/colpack/colpack/internal/types"
 	"github.com/colpack/colpack/internal/vector"
@@ -23,6 +24,8 @@ type Shared struct {
 	children []*Shared
 
 	dictionary func() *vector.Dictionary // decodes the entries, once
+	decoded    atomic.Bool
+	pickedRows atomic.Int64 // read before that
 }
 
 // maxEntries is the most in a shared dictionary.
@@ -57,7 +60,10 @@ func (n *node) sharedPart(t types.Type, empty bool) *Shared {
 	s.symbols = n.symbolTable(codeBits)
 	if n.shared = s; count > 0 {
 		s.entries = n.child(count)
-		s.dictionary = sync.OnceValue(func() *vector.Dictionary { return NewReader(t).decodeEntries(s.entries) })
+		s.dictionary = sync.OnceValue(func() *vector.Dictionary {
+			s.decoded.Store(true)
+			return NewReader(t).decodeEntries(s.entries)
+		})
 	}
 	return s
 }

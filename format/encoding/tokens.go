@@ -47,7 +47,7 @@ func (n *node) symbolTable(bits int) symbolTable {
 
 func (t *symbolTable) bytes() int { return len(t.tokens) * (maxTokenBytes + 1) }
 
-// tokens writes t if that is clearly smaller than plain strings.
+// tokens writes t if that is smaller than plain strings.
 func (w *writer) tokens(t *texts, m *matcher) bool {
 	w.codes, w.numbers = w.codes[:0], vector.Resize(w.numbers, len(t.ends))
 	t.bytes = slices.Grow(t.bytes, maxTokenBytes)
@@ -57,7 +57,8 @@ func (w *writer) tokens(t *texts, m *matcher) bool {
 		w.numbers[row], start = int64(len(w.codes)), end
 	}
 	codeBytes := (len(w.codes)*m.bits + 7) / 8
-	if !w.clearlySmaller(8*codeBytes, 9*len(t.bytes)) { // text is most of a file, so less will do
+	// Text is most of a file, so a small saving will do.
+	if 8*codeBytes >= 7*len(t.bytes) {
 		return false
 	}
 	body := w.begin(tokensScheme, 0)
@@ -97,7 +98,7 @@ func decodeTokens(r *Reader, n node, s selection) *vector.Vector {
 	t, table, scratch := n.tokens(), &n.shared.symbols, &r.text
 	starts, ends := r.extents(t.offsets, s)
 	first := starts[0] &^ 7 // where a code starts a byte
-	if 2*s.count > s.span() {
+	if !s.sparserThan(3) {
 		scratch.codes = vector.Resize(scratch.codes, int(ends[len(ends)-1]-first))
 		kernels.Unpack(scratch.codes, t.codes[int(first)/8*table.bits:], table.bits)
 	} else {

@@ -3,6 +3,8 @@ package encoding
 import (
 	"sync"
 
+	"github.com/klauspost/compress/zstd"
+
 	"github.com/colpack/colpack/internal/vector"
 )
 
@@ -26,6 +28,7 @@ type writer struct {
 	keys                []string
 	values              []byte // a block's lanes, with its NULLs filled
 	frame               []byte
+	zstdEncoders        [zstd.SpeedBestCompression]*zstd.Encoder // by level
 }
 
 var writers = sync.Pool{New: func() any { return new(writer) }}

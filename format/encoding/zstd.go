@@ -15,30 +15,24 @@ import (
 //
 //	| bytes of the node | bytes of the frame | frame |
 
-// Neither starts a goroutine, which could not recover from a fault on a mapping.
-var (
-	zstdEncoders = [...]func() *zstd.Encoder{newZstdEncoder(zstd.SpeedDefault), newZstdEncoder(zstd.SpeedBetterCompression)}
-	zstdDecoder  = sync.OnceValue(func() *zstd.Decoder {
-		decoder, _ := zstd.NewReader(nil, zstd.WithDecodeAllCapLimit(true), zstd.WithDecoderConcurrency(0)) // the options are valid
-		return decoder
-	})
-)
-
-func newZstdEncoder(level zstd.EncoderLevel) func() *zstd.Encoder {
-	return sync.OnceValue(func() *zstd.Encoder {
-		encoder, _ := zstd.NewWriter(nil, zstd.WithEncoderLevel(level), zstd.WithEncoderCRC(false), // the options are valid
-			zstd.WithWindowSize(1<<20), zstd.WithLowerEncoderMem(true), zstd.WithEncoderConcurrency(2))
-		return encoder
-	})
-}
+// DecodeAll starts no goroutine, which could not recover from a fault on a mapping.
+var zstdDecoder = sync.OnceValue(func() *zstd.Decoder {
+	decoder, _ := zstd.NewReader(nil, zstd.WithDecodeAllCapLimit(true), zstd.WithDecoderConcurrency(0)) // the options are valid
+	return decoder
+})
 
 // compress gives the frame of some bytes, until its next call.
 func (w *writer) compress(bytes []byte) []byte {
-	encoder := zstdEncoders[0]
+	level := zstd.SpeedFastest
 	if w.max {
-		encoder = zstdEncoders[1]
+		level = zstd.SpeedBetterCompression
 	}
-	w.frame = encoder().EncodeAll(bytes, w.frame[:0])
+	encoder := &w.zstdEncoders[level]
+	if *encoder == nil {
+		*encoder, _ = zstd.NewWriter(nil, zstd.WithEncoderLevel(level), zstd.WithEncoderCRC(false), // the options are valid
+			zstd.WithWindowSize(1<<20), zstd.WithLowerEncoderMem(true), zstd.WithEncoderConcurrency(1))
+	}
+	w.frame = (*encoder).EncodeAll(bytes, w.frame[:0])
 	return w.frame
 }
 
