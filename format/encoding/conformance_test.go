@@ -110,6 +110,8 @@ var columns = []column{
 	intColumn("keys", "delta", func(rng *rand.Rand, row int64) int64 { return 3*row + rng.Int64N(3) }),
 	intColumn("countdown", "delta", func(_ *rand.Rand, row int64) int64 { return math.MaxInt64 - row*1e12 }),
 	intColumn("seconds", "delta", func(rng *rand.Rand, row int64) int64 { return (row + rng.Int64N(4)) * 1e6 }),
+	intColumn("cycles", "delta", func(rng *rand.Rand, row int64) int64 { return row%1111*9 + rng.Int64N(2) }),
+	intColumn("coupons", "sparse", func(rng *rand.Rand, _ int64) int64 { return rng.Int64N(5) / 4 * rng.Int64N(1e6) }),
 	intColumn("days", "runs", func(_ *rand.Rand, row int64) int64 { return row / 700 }),
 	intColumn("sessions", "runs", func(_ *rand.Rand, row int64) int64 { return scatter(int(row / 5)) }),
 	intColumn("outliers", "patched", func(rng *rand.Rand, _ int64) int64 { return rarely(rng, rng.Int64N(99), -1<<62, 1e15+1) }),

@@ -8,12 +8,14 @@ import (
 
 // Deltas are the differences between neighbours, for sorted keys and offsets.
 // A checkpoint is the value before each group of 64 rows, so that decoding can
-// start at any group. Sums wrap.
+// start at any group. Sums wrap. The few deltas that
+// would widen the frame, as where a key starts again, are patches.
 //
-//	| least value | greatest value | packed checkpoints | packed deltas |
+//	| least value | greatest value | packed checkpoints | packed deltas | patches |
 type delta struct {
 	bounds
 	checkpoints, deltas packed
+	jumps               patches
 }
 
 const groupRows = 64
@@ -23,6 +25,7 @@ type deltaPlan struct {
 	bounds
 	checkpoints, deltas           []int64
 	checkpointsFrame, deltasFrame frame
+	jumps                         patches
 }
 
 // planDelta takes a value to stand before the first, and the bounds of values.
@@ -34,11 +37,11 @@ func (w *writer) planDelta(before int64, values []int64, b bounds) deltaPlan {
 	for row := groupRows; row < len(values); row += groupRows {
 		w.checkpoints = append(w.checkpoints, values[row-1])
 	}
-	return deltaPlan{b, w.checkpoints, w.deltas, frameOf(w.checkpoints), frameOf(w.deltas)}
+	return deltaPlan{b, w.checkpoints, w.deltas, frameOf(w.checkpoints), frameOf(w.deltas), patches{}}
 }
 
 func (p deltaPlan) nodeBytes() int {
-	return 3*wordBytes + p.checkpointsFrame.nodeBytes(len(p.checkpoints)) + p.deltasFrame.nodeBytes(len(p.deltas))
+	return 3*wordBytes + p.checkpointsFrame.nodeBytes(len(p.checkpoints)) + p.deltasFrame.nodeBytes(len(p.deltas)) + p.jumps.bytes()
 }
 
 func (w *writer) delta(p deltaPlan) {
@@ -47,6 +50,7 @@ func (w *writer) delta(p deltaPlan) {
 	w.word(uint64(p.hi))
 	w.packed(p.checkpoints, p.checkpointsFrame)
 	w.packed(p.deltas, p.deltasFrame)
+	w.patches(p.jumps)
 	w.end(body)
 }
 
@@ -56,7 +60,7 @@ func (n *node) deltaParts() (b bounds, checkpoints, deltas node) {
 
 func (n *node) delta() delta {
 	b, checkpoints, deltas := n.deltaParts()
-	return delta{b, checkpoints.packed(), deltas.packed()}
+	return delta{b, checkpoints.packed(), deltas.packed(), n.patches()}
 }
 
 func checkDelta(r *Reader, n node) (bounds, error) {
@@ -68,15 +72,18 @@ func checkDelta(r *Reader, n node) (bounds, error) {
 		}
 	}
 	d, found := n.delta(), noBounds
-	if n.rows == 0 {
-		return damaged("deltas have no rows")
+	if n.cut || n.rows == 0 {
+		return damaged(cutShort)
+	}
+	if _, err := d.jumps.check(n.rows); err != nil {
+		return noBounds, err
 	}
 	r.used = 0
 	sums, stored := tempLanes[int64](r, min(n.rows, checkRows)+1), tempLanes[int64](r, checkRows/groupRows)
 	sums[0] = d.checkpoints.at(0)
 	for start := 0; start < n.rows; start += checkRows {
 		sums = sums[:min(n.rows-start, checkRows)+1]
-		addUp(sums, d.deltas, start)
+		addUp(sums, &d, start)
 		stored = stored[:vector.MaskWords(len(sums)-1)]
 		kernels.Affine(stored, unpackLanes(stored, d.checkpoints, start/groupRows), int64(d.checkpoints.step), d.checkpoints.origin())
 		for group, checkpoint := range stored {
@@ -98,10 +105,15 @@ const checkRows = 2048
 
 // addUp sets sums[1:] to the values from row start on, given the one before
 // them in sums[0].
-func addUp[T kernels.Lane](sums []T, deltas packed, start int) {
-	lanes := unpackLanes(sums[1:], deltas, start)
+func addUp[T kernels.Lane](sums []T, d *delta, start int) {
+	deltas := &d.deltas
+	lanes := unpackLanes(sums[1:], d.deltas, start)
 	if deltas.step != 1 {
 		kernels.Affine(lanes, lanes, T(deltas.step), 0)
+	}
+	jumps := d.jumps.within(selection{start: start, end: start + len(lanes)})
+	for i, row := range jumps.rows {
+		lanes[int(row)-start] = T(jumps.values[i] - deltas.origin())
 	}
 	kernels.PrefixSum(lanes, T(deltas.origin()), sums[0])
 }
@@ -126,7 +138,7 @@ func runningSums[T kernels.Lane](r *Reader, d delta, s selection, origin int64) 
 		}
 		stretch := sums[first*groupRows : min((last+1)*groupRows+1, len(sums))]
 		stretch[0] = T(d.checkpoints.at(s.start/groupRows+first) - origin)
-		addUp(stretch, d.deltas, s.start+first*groupRows)
+		addUp(stretch, &d, s.start+first*groupRows)
 		first = last
 	}
 	return sums

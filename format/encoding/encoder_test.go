@@ -18,7 +18,7 @@ func columnNamed(name string) column {
 func TestSizes(t *testing.T) {
 	const rows = 20_000
 	for name, mostBits := range map[string]float64{
-		"constant": 0.02, "hundreds": 6.02, "keys": 3.4, "days": 0.1, "outliers": 7.5,
+		"constant": 0.02, "hundreds": 6.02, "keys": 3.4, "cycles": 2.4, "coupons": 5.1, "days": 0.1, "outliers": 7.5,
 		"singles": 32.1, "prices": 24.5, "labels": 3.1, "sentences": 64,
 	} {
 		f := columnNamed(name).encode(Options{}, 0, rows)

@@ -8,49 +8,50 @@ func (w *writer) ints(values []int64) {
 		w.packed(values, f)
 		return
 	}
-	first := len(w.out)
-	if runs := w.planRuns(values, f); runs != nil {
-		w.runs(runs)
-		if w.clearlySmaller(len(w.out)-first, runsHandicap(len(values), len(runs))*w.sequenceBytes(values, f)/100) {
-			return
+	// Each candidate is written after the best so far, and replaces it or goes.
+	first, best := len(w.out), f.nodeBytes(len(values))
+	for _, write := range [...]func(*writer, []int64, frame){(*writer).patchedInts, (*writer).deltaInts, (*writer).runs, (*writer).sparseInts} {
+		second := len(w.out)
+		write(w, values, f)
+		if size := len(w.out) - second; size > 0 && w.clearlySmaller(size, best) {
+			w.replace(first, second)
+			best = size
+		} else {
+			w.out = w.out[:second]
 		}
-		w.out = w.out[:first]
 	}
-	if plan, ok := w.betterAsDeltas(values, f); ok {
-		w.delta(plan)
-	} else if !w.patchedInts(values, f) {
+	if len(w.out) == first {
 		w.packed(values, f)
 	}
 }
 
 // sequence writes values as packed integers or as deltas.
 func (w *writer) sequence(values []int64) {
-	f := frameOf(values)
-	if plan, ok := w.betterAsDeltas(values, f); ok {
-		w.delta(plan)
-	} else {
+	f, first := frameOf(values), len(w.out)
+	if w.deltaInts(values, f); len(w.out) == first {
 		w.packed(values, f)
 	}
 }
 
-func (w *writer) sequenceBytes(values []int64, f frame) int {
-	if plan, ok := w.betterAsDeltas(values, f); ok {
-		return plan.nodeBytes()
+// deltaInts writes values if they are clearly smaller as deltas than packed in f.
+func (w *writer) deltaInts(values []int64, f frame) {
+	// Two glances show at little cost that most blocks are not in order.
+	const glanceRows = 64
+	if len(values) < 2*glanceRows {
+		return
 	}
-	return f.nodeBytes(len(values))
-}
-
-func (w *writer) betterAsDeltas(values []int64, f frame) (deltaPlan, bool) {
-	// The first rows show at little cost that most blocks are not in order.
-	const glanceRows = 256
-	if len(values) < 2 {
-		return deltaPlan{}, false
+	ordered := func(at int) bool {
+		return w.planDelta(values[at], values[at+1:at+glanceRows], noBounds).deltasFrame.bits < f.bits
+	}
+	if !ordered(0) && !ordered(len(values)/2) {
+		return
 	}
 	// The first delta repeats the second, so as not to widen the frame.
-	before := values[0] - (values[1] - values[0])
-	if w.planDelta(before, values[:min(len(values), glanceRows)], noBounds).deltasFrame.bits >= f.bits {
-		return deltaPlan{}, false
+	plan := w.planDelta(values[0]-(values[1]-values[0]), values, f.bounds())
+	if inner, ok := w.splitOutliers(plan.deltas, plan.deltasFrame); ok {
+		plan.deltas, plan.deltasFrame, plan.jumps = w.inliers, inner, w.outliers
 	}
-	plan := w.planDelta(before, values, f.bounds())
-	return plan, plan.deltasFrame.bits < f.bits && w.clearlySmaller(plan.nodeBytes(), f.nodeBytes(len(values)))
+	if plan.deltasFrame.bits < f.bits && w.clearlySmaller(plan.nodeBytes(), f.nodeBytes(len(values))) {
+		w.delta(plan)
+	}
 }

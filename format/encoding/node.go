@@ -69,6 +69,11 @@ func (n *node) count() int {
 	return int(count)
 }
 
+// mask takes a bit for each row.
+func (n *node) mask() vector.Mask {
+	return vector.Cast[uint64](n.bytes(wordBytes * vector.MaskWords(n.rows)))
+}
+
 func (n *node) child(rows int) node {
 	header := n.word()
 	body := n.bytes(int(header >> 32))

@@ -25,7 +25,7 @@ func fillGaps[T any](values []T, keep vector.Mask) {
 }
 
 func (n *node) nullable() (valid vector.Mask, values node) {
-	return vector.Cast[uint64](n.bytes(wordBytes * vector.MaskWords(n.rows))), n.child(n.rows)
+	return n.mask(), n.child(n.rows)
 }
 
 func checkNullable(r *Reader, n node) (bounds, error) {
@@ -40,8 +40,7 @@ func measureNullable(n node) summary {
 
 func decodeNullable(r *Reader, n node, s selection) *vector.Vector {
 	all, values := n.nullable()
-	valid := vector.Mask(vector.Cast[uint64](tempLanes[int64](r, vector.MaskWords(s.span()))))
-	valid = valid.Slice(all, s.start, s.end)
+	valid := r.sliceMask(all, s)
 	if s.mask != nil {
 		kernels.CompressBits(valid, valid, s.mask)
 		valid = valid[:vector.MaskWords(s.count)]

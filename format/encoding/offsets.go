@@ -1,7 +1,8 @@
 package encoding
 
 // Offsets say where each row's bytes, tokens or elements end. They are a delta
-// node that starts from 0, so what is packed is the rows' lengths.
+// node that starts from 0 and has no patches, so what is packed is
+// the rows' lengths.
 
 func (w *writer) offsets(ends []int64) {
 	w.delta(w.planDelta(0, ends, bounds{0, ends[len(ends)-1]}))
@@ -14,7 +15,7 @@ func (r *Reader) checkOffsets(n node, total int) error {
 		return err
 	}
 	d := n.delta()
-	if b.hi != int64(total) || d.checkpoints.at(0) != 0 || d.deltas.bits > 32 || !d.deltas.bounds().within(0, maxCount) {
+	if b.hi != int64(total) || d.checkpoints.at(0) != 0 || len(d.jumps.rows) > 0 || d.deltas.bits > 32 || !d.deltas.bounds().within(0, maxCount) {
 		_, err = damaged("offsets do not match what they point into")
 	}
 	return err

@@ -24,6 +24,8 @@ const patchBytes = 12
 
 func (p *patches) reset() { p.rows, p.values = p.rows[:0], p.values[:0] }
 
+func (p patches) bytes() int { return wordBytes + patchBytes*len(p.rows) }
+
 func (p *patches) add(row int, value int64) {
 	p.rows, p.values = append(p.rows, uint32(row)), append(p.values, value)
 }
@@ -74,11 +76,12 @@ func (p patches) apply(lanes []int64, s selection) {
 	}
 }
 
-// patchedInts writes values if that is clearly smaller than packing them in f.
-func (w *writer) patchedInts(values []int64, f frame) bool {
+// splitOutliers fills w.inliers and w.outliers, and gives the frame of the
+// former, if that is clearly smaller than packing values in f.
+func (w *writer) splitOutliers(values []int64, f frame) (frame, bool) {
 	const sampleRows, trimmed = 128, 2
 	if len(values) < 4*sampleRows || f.bits < 8 {
-		return false
+		return f, false
 	}
 	var sample [sampleRows]int64
 	for i := range sample {
@@ -89,7 +92,7 @@ func (w *writer) patchedInts(values []int64, f frame) bool {
 	// Twice the span of the sample takes in most of what it missed.
 	width := bits.Len64(uint64(hi-lo)/f.step) + 1
 	if !w.clearlySmaller(width, f.bits) {
-		return false
+		return f, false
 	}
 	span := f.step<<width - 1
 	lo -= int64(min(uint64(lo-f.base), (span-uint64(hi-lo))/2))
@@ -102,14 +105,19 @@ func (w *writer) patchedInts(values []int64, f frame) bool {
 		}
 	}
 	inner := frameOf(w.inliers)
-	if !w.clearlySmaller(inner.nodeBytes(len(values))+patchBytes*len(w.outliers.rows), f.nodeBytes(len(values))) {
-		return false
+	return inner, w.clearlySmaller(inner.nodeBytes(len(values))+w.outliers.bytes(), f.nodeBytes(len(values)))
+}
+
+// patchedInts writes values if they have outliers.
+func (w *writer) patchedInts(values []int64, f frame) {
+	inner, ok := w.splitOutliers(values, f)
+	if !ok {
+		return
 	}
 	body := w.begin(patchedScheme, 0)
 	w.patches(w.outliers)
 	w.packed(w.inliers, inner)
 	w.end(body)
-	return true
 }
 
 func checkPatched(r *Reader, n node) (bounds, error) {

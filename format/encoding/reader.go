@@ -142,3 +142,9 @@ func (r *Reader) indexes(s selection) []uint32 {
 	r.rows = vector.Resize(r.rows, s.count+64)
 	return r.rows[:kernels.Indexes(r.rows, s.mask, 0)]
 }
+
+// sliceMask lends a copy of the bits of s's span until r's next call.
+func (r *Reader) sliceMask(all vector.Mask, s selection) vector.Mask {
+	words := tempLanes[int64](r, vector.MaskWords(s.span()))
+	return vector.Mask(vector.Cast[uint64](words)).Slice(all, s.start, s.end)
+}

@@ -16,38 +16,25 @@ type runs struct {
 	values node
 }
 
-// planRuns gives the value of each run, or nil if they cannot pay.
-func (w *writer) planRuns(values []int64, f frame) []int64 {
+// runs writes values if there are few enough runs to stand a chance.
+func (w *writer) runs(values []int64, f frame) {
 	if len(values) > MaxRows {
-		return nil
+		return
 	}
 	w.changes = w.changes.None(len(values))
 	kernels.Changes(w.changes, values)
 	if count := w.changes.Count() + 1; 2*count > len(values) || 16*count > f.bits*len(values) {
-		return nil
+		return
 	}
 	w.runValues, w.runLasts = append(w.runValues[:0], values[0]), w.runLasts[:0]
 	for row := range w.changes.Ones() {
 		w.runValues, w.runLasts = append(w.runValues, values[row]), append(w.runLasts, uint16(row-1))
 	}
 	w.runLasts = append(w.runLasts, uint16(len(values)-1))
-	return w.runValues
-}
-
-// runsHandicap is the percentage of another scheme's size that runs have to
-// beat. Short ones are slow to expand.
-func runsHandicap(rows, runs int) int {
-	if rows < 32*runs {
-		return 65
-	}
-	return 100
-}
-
-func (w *writer) runs(values []int64) {
 	body := w.begin(runsScheme, 0)
-	w.word(uint64(len(values)))
+	w.word(uint64(len(w.runValues)))
 	writeArray(&w.output, w.runLasts)
-	w.sequence(values)
+	w.sequence(w.runValues)
 	w.end(body)
 }
 

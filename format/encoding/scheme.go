@@ -29,6 +29,7 @@ const (
 	zstdScheme
 	listScheme
 	structScheme
+	sparseScheme
 	schemeCount
 )
 
@@ -55,6 +56,7 @@ func init() {
 		deltaScheme:      {"delta", checkDelta, decodeDelta, nil, nil},
 		runsScheme:       {"runs", checkRuns, decodeRuns, nil, nil},
 		patchedScheme:    {"patched", checkPatched, decodePatched, nil, nil},
+		sparseScheme:     {"sparse", checkSparse, decodeSparse, nil, nil},
 		wideScheme:       {"wide", checkWide, decodeWide, nil, nil},
 		floatBitsScheme:  {"float", checkFloatBits, decodeFloatBits, nil, nil},
 		alpScheme:        {"alp", checkALP, decodeALP, nil, nil},
@@ -75,7 +77,7 @@ type schemes uint32
 
 const (
 	sequenceSchemes schemes = 1<<packedScheme | 1<<deltaScheme
-	intSchemes              = sequenceSchemes | 1<<runsScheme | 1<<patchedScheme
+	intSchemes              = sequenceSchemes | 1<<runsScheme | 1<<patchedScheme | 1<<sparseScheme
 )
 
 // entrySchemes may hold the entries of a dictionary.
