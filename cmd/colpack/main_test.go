@@ -1,0 +1,44 @@
+package main
+
+import (
+	"context"
+	"io"
+	"os"
+	"strings"
+	"testing"
+
+	"github.com/rogpeppe/go-internal/testscript"
+)
+
+func TestMain(m *testing.M) { testscript.Main(m, map[string]func(){"colpack": main}) }
+
+func TestScripts(t *testing.T) { testscript.Run(t, testscript.Params{Dir: "testdata"}) }
+
+func TestExitStatus(t *testing.T) {
+	t.Chdir(t.TempDir())
+	status := func(ctx context.Context, args ...string) int { return run(ctx, args, os.Stdin, io.Discard, io.Discard) }
+	for line, want := range map[string]int{
+		"query|select 1":                       0,
+		"--help":                               0,
+		"query|selec 1":                        exitFailure,
+		"query|from 'none.csv'":                exitFailure,
+		"verify|none.colpack":                  exitFailure,
+		"frobnicate":                           exitUsage,
+		"query":                                exitUsage,
+		"query|--format|xml|select 1":          exitUsage,
+		"query|--memory|10MB|select 1":         exitUsage,
+		"query|-t|nameless|select 1":           exitUsage,
+		"query|-o|a.csv|select 1; select 2":    exitUsage,
+		"convert|a.csv":                        exitUsage,
+		"convert|--separator|ab|a.csv|b.jsonl": exitUsage,
+	} {
+		if got := status(t.Context(), strings.Split(line, "|")...); got != want {
+			t.Errorf("%s: got status %d, want %d", line, got, want)
+		}
+	}
+	interrupted, cancel := context.WithCancel(t.Context())
+	cancel()
+	if got := status(interrupted, "query", "select 1"); got != exitInterrupted {
+		t.Errorf("after an interrupt: got status %d", got)
+	}
+}

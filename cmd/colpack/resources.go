@@ -1,0 +1,91 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"math"
+	"os"
+	"runtime/debug"
+
+	"github.com/colpack/colpack"
+	"github.com/colpack/colpack/internal/machine"
+	"github.com/dustin/go-humanize"
+	"github.com/spf13/cobra"
+)
+
+const (
+	minMemoryBytes = 64 * colpack.MB
+	// programBytes is the resident size of the program's own code, data and stacks.
+	programBytes = 24 * colpack.MB
+	// minSlackBytes is the least room left for garbage, and for what is too small to reserve.
+	minSlackBytes = 12 * colpack.MB
+)
+
+// resourceFlags are the flags of every subcommand.
+type resourceFlags struct {
+	memory, maxSpill sizeFlag
+	threads          int
+	tempDir          string
+}
+
+func (f *resourceFlags) addTo(root *cobra.Command) {
+	flags := root.PersistentFlags()
+	flags.Var(&f.memory, "memory", "peak resident size of the whole process, such as 256MB (default half of what the machine or container allows)")
+	flags.IntVar(&f.threads, "threads", 0, "number of workers (default the CPU quota, or fewer where memory is tight)")
+	flags.StringVar(&f.tempDir, "temp-dir", "", "`FOLDER` to spill to (default a temporary folder that is on a disk)")
+	flags.Var(&f.maxSpill, "max-spill", "most that a statement may spill (default no limit but the disk)")
+}
+
+// withDB makes the body of a subcommand, which gets a DB within the limits that the flags set.
+func (a *app) withDB(body func(ctx context.Context, db *colpack.DB, args []string) error) func(*cobra.Command, []string) error {
+	return func(command *cobra.Command, args []string) error {
+		a.started = true
+		f := a.resources
+		limit := cmp.Or(int64(f.memory), max(machine.MemoryBytes()/2, minMemoryBytes))
+		if limit < minMemoryBytes {
+			return usagef("--memory must be at least 64MB")
+		}
+		db, err := colpack.Open(colpack.Options{
+			Memory: budgetWithin(limit), Threads: f.threads, TempDir: f.tempDir, MaxSpill: int64(f.maxSpill),
+			TrustSQL: true, Stdin: a.stdin,
+		})
+		if err != nil {
+			return usageError{err}
+		}
+		return cmp.Or(body(command.Context(), db, args), db.Close())
+	}
+}
+
+// budgetWithin sets the collector to suit a limit on the whole process, and returns what is left
+// of the limit for queries.
+func budgetWithin(limitBytes int64) int64 {
+	// The collector sees neither arenas nor mappings, so its own limit is only a last guard. What
+	// keeps garbage within the slack is collecting more often where memory is tight.
+	debug.SetMemoryLimit(min(limitBytes-programBytes, debug.SetMemoryLimit(-1)))
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(int(min(max(limitBytes/(10*colpack.MB), 25), 400)))
+	}
+	return limitBytes - programBytes - max(minSlackBytes, limitBytes/8)
+}
+
+// sizeFlag is a number of bytes, such as 256MB or 1GiB.
+type sizeFlag int64
+
+func (s *sizeFlag) Set(text string) error {
+	bytes, err := humanize.ParseBytes(text)
+	if err != nil || bytes == 0 || bytes > math.MaxInt64 {
+		return errors.New("give a size such as 256MB or 2GiB")
+	}
+	*s = sizeFlag(bytes)
+	return nil
+}
+
+func (s *sizeFlag) String() string {
+	if *s == 0 {
+		return ""
+	}
+	return humanize.Bytes(uint64(*s))
+}
+
+func (*sizeFlag) Type() string { return "SIZE" }

@@ -1,0 +1,26 @@
+package main
+
+import (
+	"context"
+
+	"github.com/colpack/colpack"
+	"github.com/spf13/cobra"
+)
+
+func (a *app) verify() *cobra.Command {
+	return &cobra.Command{
+		Use:   "verify DATASET",
+		Short: "Check every checksum and zone map of a dataset",
+		Args:  cobra.ExactArgs(1),
+		RunE: a.withDB(func(ctx context.Context, db *colpack.DB, args []string) error {
+			d, err := db.Dataset(args[0])
+			if err == nil {
+				err = d.Verify(ctx)
+			}
+			if err == nil {
+				say(a.stdout, "%s: ok", args[0])
+			}
+			return err
+		}),
+	}
+}

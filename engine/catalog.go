@@ -1,0 +1,58 @@
+package engine
+
+import (
+	"slices"
+
+	"github.com/colpack/colpack/engine/bind"
+	"github.com/colpack/colpack/internal/fault"
+	"github.com/colpack/colpack/scan"
+)
+
+// catalog is what the SQL of a run can reach.
+type catalog struct{ *Run }
+
+func (c catalog) Names() []string { return c.engine.Names() }
+
+func (c catalog) Table(name string) (bind.Source, error) {
+	switch q := c.engine.lookUp(name).(type) {
+	case nil:
+		return bind.Source{}, fault.New(fault.UnknownDataset, "the table %q is gone", name)
+	case SQL:
+		return bind.Source{View: q.Query, ViewParams: q.Params}, nil
+	default:
+		if slices.Contains(c.binding, name) {
+			return bind.Source{}, fault.New(fault.InvalidQuery, "the table %q is defined by itself", name)
+		}
+		c.binding = append(c.binding, name)
+		defer func() { c.binding = c.binding[:len(c.binding)-1] }()
+		bound, err := q.Bind(c.Run)
+		if err != nil { // a place in the table's own text means nothing in the text that names it
+			return bind.Source{}, withoutPosition(err)
+		}
+		return bind.Source{Bound: &bound}, nil
+	}
+}
+
+func (c catalog) Files(request bind.Files) (scan.Table, error) {
+	if !c.engine.TrustSQL {
+		return nil, fault.New(fault.Denied, "SQL may not read %q: register it as a table, or set the option TrustSQL", request.Paths[0])
+	}
+	files, err := filesOf(request)
+	if err != nil {
+		return nil, err
+	}
+	return files.table(c.Run)
+}
+
+// stepCatalog holds only the input of a step.
+type stepCatalog struct {
+	catalog
+	input Query
+}
+
+func (stepCatalog) Names() []string { return []string{stepInputName} }
+
+func (c stepCatalog) Table(string) (bind.Source, error) {
+	bound, err := c.input.Bind(c.Run)
+	return bind.Source{Bound: &bound}, err
+}

@@ -1,0 +1,119 @@
+// Package engine runs queries: it binds them against a catalog, optimizes them, executes them, and
+// sends their rows to a caller, a file or a dataset. The packages below it are those stages.
+package engine
+
+import (
+	"context"
+	"errors"
+	"io"
+	"maps"
+	"os"
+	"slices"
+	"sync"
+
+	"github.com/colpack/colpack/dataset"
+	"github.com/colpack/colpack/internal/fault"
+	"github.com/colpack/colpack/internal/memory"
+	"github.com/colpack/colpack/internal/tuning"
+)
+
+// Options is what an Engine may use.
+type Options struct {
+	MemoryBytes   int64
+	Workers       int
+	SpillFolder   string
+	MaxSpillBytes int64
+	// TrustSQL lets SQL read files by path, write, and change the catalog.
+	TrustSQL bool
+	// Stdin is what the path "-" reads.
+	Stdin    io.Reader
+	Settings tuning.Settings
+}
+
+// Engine is a memory budget, a catalog of names and the open datasets. It is safe for many
+// goroutines.
+type Engine struct {
+	Options
+	Budget *memory.Budget
+	store  *dataset.Store
+
+	open    context.Context // ends with Close
+	close   context.CancelFunc
+	running sync.WaitGroup
+
+	mu         sync.Mutex
+	tables     map[string]Query
+	folder     string // where CREATE TABLE puts datasets, or empty
+	tempFolder string // made for the first temporary table
+}
+
+// ErrClosed is the error of whatever runs during or after Close.
+var ErrClosed = fault.New(fault.UnknownDataset, "the DB is closed")
+
+// New makes an engine.
+func New(o Options) *Engine {
+	e := &Engine{Options: o, Budget: memory.NewBudget(o.MemoryBytes), tables: map[string]Query{}}
+	e.store = dataset.NewStore(e.Budget)
+	e.open, e.close = context.WithCancel(context.Background())
+	return e
+}
+
+// Close stops the queries that are running, and frees everything.
+func (e *Engine) Close() error {
+	e.mu.Lock()
+	wasClosed := e.open.Err() != nil
+	e.close()
+	e.mu.Unlock()
+	if wasClosed {
+		return nil
+	}
+	e.running.Wait()
+	err := errors.Join(e.store.Close(), os.RemoveAll(e.tempFolder))
+	e.Budget.Close()
+	return err
+}
+
+// Register gives q a name, in place of whatever had it.
+func (e *Engine) Register(name string, q Query) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	e.tables[name] = q
+}
+
+// Unregister forgets a name.
+func (e *Engine) Unregister(name string) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	delete(e.tables, name)
+}
+
+// Names lists the registered names in order.
+func (e *Engine) Names() []string {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	return slices.Sorted(maps.Keys(e.tables))
+}
+
+func (e *Engine) lookUp(name string) Query {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	return e.tables[name]
+}
+
+// SetFolder says where CREATE TABLE puts its datasets. Without one, they last until Close.
+func (e *Engine) SetFolder(path string) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	e.folder = path
+}
+
+// WithSnapshot calls use with the latest version of a dataset.
+func (e *Engine) WithSnapshot(ctx context.Context, path string, use func(context.Context, *dataset.Snapshot) error) error {
+	return e.do(ctx, func(r *Run) error {
+		snapshot, err := r.snapshot(path)
+		if err != nil {
+			return err
+		}
+		return use(r.ctx, snapshot)
+	})
+}

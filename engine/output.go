@@ -1,0 +1,85 @@
+package engine
+
+import (
+	"cmp"
+	"crypto/rand"
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"github.com/colpack/colpack/internal/fault"
+	"github.com/colpack/colpack/internal/vfs"
+)
+
+// output is a file that is written under a hidden name, and takes its own only when it is whole.
+// A device or a pipe is written directly.
+type output struct {
+	*os.File
+	path string // empty for a device or a pipe
+}
+
+func createOutput(path string, replace bool) (*output, error) {
+	if target, err := filepath.EvalSymlinks(path); err == nil && isRegular(target) {
+		path = target
+	}
+	existing, err := os.Stat(path)
+	switch {
+	case err != nil:
+	case existing.IsDir():
+		return nil, fault.New(fault.Exists, "%s is a folder, so a file cannot be written there", path)
+	case !existing.Mode().IsRegular():
+		f, err := os.OpenFile(path, os.O_WRONLY, 0)
+		return &output{File: f}, err
+	case !replace:
+		return nil, fault.New(fault.Exists, "%s exists already; ask to overwrite it", path)
+	}
+	f, err := vfs.CreateFile(filepath.Join(filepath.Dir(path), ".colpack-"+rand.Text()+".tmp"))
+	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
+		return nil, &fs.PathError{Op: "create", Path: path, Err: pathErr.Err}
+	}
+	o := &output{f, path}
+	if existing != nil { // a private file stays private
+		if err := f.Chmod(existing.Mode().Perm()); err != nil {
+			o.discard()
+			return nil, err
+		}
+	}
+	return o, nil
+}
+
+func isRegular(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.Mode().IsRegular()
+}
+
+func (o *output) isStream() bool { return o.path == "" }
+
+func (o *output) rewind() error {
+	_, err := o.Seek(0, io.SeekStart)
+	return cmp.Or(err, o.Truncate(0))
+}
+
+// commit makes the file durable under its own name, and returns its size.
+func (o *output) commit() (int64, error) {
+	if o.isStream() {
+		return 0, o.Close()
+	}
+	bytes, err := o.Seek(0, io.SeekCurrent)
+	if err := cmp.Or(err, o.Sync(), o.Close()); err != nil {
+		return 0, err
+	}
+	if err := os.Rename(o.Name(), o.path); err != nil {
+		return 0, err
+	}
+	return bytes, vfs.SyncFolder(filepath.Dir(o.path))
+}
+
+// discard removes the file, unless it was committed.
+func (o *output) discard() {
+	o.Close()
+	if !o.isStream() {
+		os.Remove(o.Name())
+	}
+}

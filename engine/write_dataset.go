@@ -1,0 +1,90 @@
+package engine
+
+import (
+	"slices"
+
+	"github.com/colpack/colpack/dataset"
+	"github.com/colpack/colpack/format"
+	"github.com/colpack/colpack/format/files"
+	"github.com/colpack/colpack/internal/fault"
+	"github.com/colpack/colpack/internal/memory"
+	"github.com/colpack/colpack/internal/types"
+)
+
+func (r *Run) writeDataset(q Query, path string, o WriteOptions) (Written, error) {
+	if o.Compression != "" && o.Compression != "max" {
+		return Written{}, fault.New(fault.InvalidArgument, "the compression of a dataset can only be max, not %q", o.Compression)
+	}
+	options := dataset.WriteOptions{Mode: o.Mode, Workers: r.engine.Workers, MaxCompression: o.Compression == "max", AllowRename: o.AllowRename}
+	var held []string
+	if source, ok := q.(Files); ok && !slices.ContainsFunc(source.Paths, IsDataset) {
+		in := intake{Files: source}
+		if err := in.prepare(r, path, o); err != nil {
+			return Written{}, err
+		}
+		if len(in.Paths) == 0 {
+			return Written{Held: in.held}, nil
+		}
+		q, options.Sources, held = in.Files, in.receipts, in.held
+	}
+	q = sorted(q, o.SortBy)
+	var w *dataset.Writer
+	written, err := r.fill(q, func(schema types.Schema, account *memory.Account) (_ format.Writer, err error) {
+		options.Account = account
+		w, err = dataset.Create(r.ctx, path, withUniqueNames(schema), options)
+		return w, err
+	})
+	if err != nil {
+		return Written{}, err
+	}
+	result := w.Result()
+	if written.Rows, written.Bytes, written.Held = result.Rows, result.Bytes, held; result.Repeated {
+		for _, receipt := range options.Sources { // another writer added them meanwhile
+			written.Held = append(written.Held, receipt.Name)
+		}
+	}
+	return written, nil
+}
+
+// intake is the files that a write adds to a dataset.
+type intake struct {
+	Files
+	receipts []dataset.Receipt
+	held     []string
+}
+
+// prepare takes a receipt for each file. For an append, it also leaves out the files that the
+// dataset holds, and has text read as the dataset's types.
+func (in *intake) prepare(r *Run, path string, o WriteOptions) error {
+	var target *dataset.Snapshot
+	paths, err := files.Expand(in.Paths, in.Options.Format)
+	if err == nil && o.Mode == dataset.Append && dataset.Is(path) {
+		target, err = r.snapshot(path)
+	}
+	if err != nil {
+		return err
+	}
+	if target != nil {
+		in.Options.Target = target.Schema()
+	}
+	// A pipe cannot be read twice, so it has no receipt.
+	if o.Again || slices.ContainsFunc(paths, func(p string) bool { return !isRegular(p) }) {
+		return nil
+	}
+	var fresh []string
+	for _, p := range paths {
+		receipt, err := dataset.ReceiptOf(p)
+		switch {
+		case err != nil:
+			return err
+		case target != nil && target.Holds(receipt):
+			in.held = append(in.held, p)
+		default:
+			fresh, in.receipts = append(fresh, p), append(in.receipts, receipt)
+		}
+	}
+	if in.held != nil {
+		in.Paths = fresh
+	}
+	return r.ctx.Err()
+}

@@ -1,0 +1,141 @@
+package colpack
+
+import (
+	"context"
+	"iter"
+
+	"github.com/colpack/colpack/engine"
+	"github.com/colpack/colpack/engine/sql"
+	"github.com/colpack/colpack/internal/types"
+)
+
+// Frame describes some rows. It is immutable and lazy: each run reads its sources afresh, and a
+// mistake in making it is reported by whatever runs it.
+type Frame struct {
+	db    *DB
+	query engine.Query
+	text  string // the SQL that the places in errors refer to
+	err   error
+}
+
+func (db *DB) frame(q engine.Query, text string, err error) *Frame {
+	if dbErr := db.check(); dbErr != nil {
+		err = dbErr
+	}
+	return &Frame{db, q, text, public(err, text)}
+}
+
+// Err is the mistake made in describing f, if any. Names and types are checked only when it runs.
+func (f *Frame) Err() error {
+	if f == nil || f.db == nil && f.err == nil {
+		return invalid("the frame was not made by a DB")
+	}
+	return f.err
+}
+
+// ready returns what stops f from running under ctx.
+func (f *Frame) ready(ctx context.Context) error {
+	if ctx == nil {
+		return invalid("the context is nil")
+	}
+	return f.Err()
+}
+
+// then adds a step: a query that build makes of SELECT * FROM f.
+func (f *Frame) then(build func(*sql.Query, *sql.Select)) *Frame {
+	if err := f.Err(); err != nil {
+		return &Frame{err: err}
+	}
+	q := sql.SelectAll(engine.StepInput())
+	build(q, q.Body.(*sql.Select))
+	return &Frame{db: f.db, query: engine.Step{Input: f.query, Query: q}, text: f.text}
+}
+
+// Limit keeps the first n rows. On a dataset it reads only what it needs.
+func (f *Frame) Limit(n int64) *Frame {
+	return f.then(func(q *sql.Query, _ *sql.Select) { q.Limit = &sql.Constant{Value: types.IntOf(types.Int64, n)} })
+}
+
+// Describe has a row for each column of f, with its column_name and column_type.
+func (f *Frame) Describe() *Frame {
+	if err := f.Err(); err != nil {
+		return &Frame{err: err}
+	}
+	return &Frame{db: f.db, query: engine.Description{Of: f.query}, text: f.text}
+}
+
+// Column is a column of a result.
+type Column struct {
+	Name string
+	Type string // as SQL spells it
+}
+
+func columnsOf(schema types.Schema) []Column {
+	columns := make([]Column, len(schema))
+	for i, field := range schema {
+		columns[i] = Column{field.Name, field.Type.String()}
+	}
+	return columns
+}
+
+// Columns gives the columns of f without running it. It does read a text file, whose types are
+// decided by all its values.
+func (f *Frame) Columns(ctx context.Context) ([]Column, error) {
+	if err := f.ready(ctx); err != nil {
+		return nil, err
+	}
+	schema, err := f.db.engine.Schema(ctx, f.query)
+	if err != nil {
+		return nil, public(err, f.text)
+	}
+	return columnsOf(schema), nil
+}
+
+// Rows runs f as the loop goes, in bounded memory. If it fails, the error is the last thing
+// yielded. Leaving the loop stops the query and frees all that it holds.
+func (f *Frame) Rows(ctx context.Context) iter.Seq2[Row, error] {
+	return func(yield func(Row, error) bool) {
+		if err := f.ready(ctx); err != nil {
+			yield(Row{}, err)
+			return
+		}
+		for batch, err := range f.db.engine.Batches(ctx, f.query) {
+			if err != nil {
+				yield(Row{}, public(err, f.text))
+				return
+			}
+			for i := range batch.Len {
+				if !yield(Row{batch, i}, nil) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// Count runs f and gives its number of rows. It computes no column that the count does not need.
+func (f *Frame) Count(ctx context.Context) (n int64, err error) {
+	count := f.then(func(_ *sql.Query, s *sql.Select) { s.Items = []sql.Item{{Expr: &sql.Call{Name: "count"}}} })
+	for row, err := range count.Rows(ctx) {
+		if err != nil {
+			return 0, err
+		}
+		n = row.value(0).Int.Int64()
+	}
+	return n, nil
+}
+
+// Explain gives the optimized plan of f, a step a line and innermost first. A scan shows its
+// columns, its filters, and how many chunks it has and skips.
+func (f *Frame) Explain(ctx context.Context) (string, error) { return f.explain(ctx, false) }
+
+// Analyze runs f, and gives its plan with the rows, time, memory and spilled bytes of each step.
+func (f *Frame) Analyze(ctx context.Context) (string, error) { return f.explain(ctx, true) }
+
+func (f *Frame) explain(ctx context.Context, analyze bool) (string, error) {
+	if err := f.ready(ctx); err != nil {
+		return "", err
+	}
+	text, err := f.db.engine.Explain(ctx, f.query, analyze)
+	return text, public(err, f.text)
+}

@@ -1,0 +1,102 @@
+package colpack
+
+import (
+	"cmp"
+	"context"
+	"io"
+
+	"github.com/colpack/colpack/dataset"
+	"github.com/colpack/colpack/engine"
+	"github.com/colpack/colpack/engine/sql"
+)
+
+// WriteOptions says how to write a frame. With the zero value, a target that exists is refused.
+type WriteOptions struct {
+	// Format is "colpack", "csv", "tsv", "json", "jsonl", "parquet", "arrow" or, for people to
+	// read, "table" or "markdown". By default the path's extension says, and a stream is CSV.
+	Format string
+	// Compression is "gzip" or "zstd" for text, those or "snappy" or "none" for Parquet, and "max"
+	// for a smaller but slower dataset. By default the extension says.
+	Compression string
+	// NoHeader leaves the names out of CSV and TSV.
+	NoHeader bool
+	// SortBy orders the rows, as in "day, amount desc". A dataset then skips more under filters
+	// on those columns.
+	SortBy string
+
+	// Overwrite replaces a file or dataset that exists, once the new one is whole.
+	Overwrite bool
+	// Append adds to a dataset by column name, and creates a missing one. Where the frame is just
+	// files, it leaves out those that the dataset already holds.
+	Append bool
+	// Again appends files although the dataset holds them.
+	Again bool
+	// AllowRename lets an append both lack a column and add one.
+	AllowRename bool
+}
+
+// Written tells what a write did.
+type Written struct {
+	Rows    int64
+	Bytes   int64 // zero for a stream
+	Columns []Column
+	// Held lists the source files that an append left out, because the dataset holds them.
+	Held []string
+	// Notes tells of each choice made in reading the source files.
+	Notes []string
+	// Sampled says that the types of a text file were taken from a sample.
+	Sampled bool
+}
+
+func writtenOf(w engine.Written) Written {
+	return Written{w.Rows, w.Bytes, columnsOf(w.Schema), w.Held, w.Notes, w.Sampled}
+}
+
+// Write runs f into a dataset or a file, which appears whole or not at all. It takes at most one
+// set of options.
+func (f *Frame) Write(ctx context.Context, path string, options ...WriteOptions) (Written, error) {
+	o, err := f.writeOptions(ctx, options)
+	if err != nil {
+		return Written{}, err
+	}
+	written, err := f.db.engine.Write(ctx, f.query, path, o)
+	return writtenOf(written), public(err, f.text)
+}
+
+// WriteTo runs f, and writes its rows to out as they come. It takes at most one set of options.
+func (f *Frame) WriteTo(ctx context.Context, out io.Writer, options ...WriteOptions) (Written, error) {
+	o, err := f.writeOptions(ctx, options)
+	if err != nil {
+		return Written{}, err
+	}
+	if out == nil {
+		return Written{}, invalid("the writer is nil")
+	}
+	o.Format = cmp.Or(o.Format, "csv")
+	written, err := f.db.engine.WriteTo(ctx, f.query, out, o)
+	return writtenOf(written), public(err, f.text)
+}
+
+func (f *Frame) writeOptions(ctx context.Context, options []WriteOptions) (engine.WriteOptions, error) {
+	if err := f.ready(ctx); err != nil || len(options) == 0 {
+		return engine.WriteOptions{}, err
+	}
+	o := options[0]
+	internal := engine.WriteOptions{Format: o.Format, Compression: o.Compression, NoHeader: o.NoHeader, Again: o.Again, AllowRename: o.AllowRename}
+	switch {
+	case len(options) > 1:
+		return internal, invalid("a write takes one set of options, not %d", len(options))
+	case o.Overwrite && o.Append:
+		return internal, invalid("a write cannot both overwrite and append")
+	case o.Overwrite:
+		internal.Mode = dataset.Overwrite
+	case o.Append:
+		internal.Mode = dataset.Append
+	}
+	if o.SortBy == "" {
+		return internal, nil
+	}
+	keys, err := sql.ParseOrder(o.SortBy, sql.SQL)
+	internal.SortBy = keys
+	return internal, public(err, o.SortBy)
+}
