@@ -30,6 +30,9 @@ const MinMemory = 16 * MB
 // workerBytes is the memory without which one more worker is not worth having.
 const workerBytes = 4 * exec.LeastWorkerBytes
 
+// MachineMemory is the bytes that the machine or the container allows, whichever is less.
+func MachineMemory() int64 { return machine.MemoryBytes() }
+
 // Options configures a [DB]. The zero value is a good start.
 type Options struct {
 	// Memory is the bytes that all queries together may hold, mapped files included. What does
@@ -54,7 +57,7 @@ type DB struct{ engine *engine.Engine }
 // Open makes a DB. It changes no setting of the process.
 func Open(o Options) (*DB, error) {
 	if o.Memory == 0 {
-		o.Memory = max(machine.MemoryBytes()/4, MinMemory)
+		o.Memory = max(MachineMemory()/4, MinMemory)
 	}
 	switch {
 	case o.Memory < MinMemory:

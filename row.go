@@ -4,6 +4,7 @@ import (
 	"strings"
 
 	"github.com/colpack/colpack/engine"
+	"github.com/colpack/colpack/format/display"
 	"github.com/colpack/colpack/internal/types"
 )
 
@@ -73,3 +74,6 @@ func (r Row) String() string {
 	}
 	return strings.Join(texts, " | ")
 }
+
+// Printable spells out the characters in text that a terminal would obey rather than show.
+func Printable(text string) string { return display.Escape(text) }

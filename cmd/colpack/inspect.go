@@ -11,7 +11,6 @@ import (
 	"text/tabwriter"
 
 	"github.com/colpack/colpack"
-	"github.com/colpack/colpack/format/display"
 	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
 )
@@ -54,12 +53,12 @@ func printInfo(out io.Writer, info *colpack.DatasetInfo) error {
 		for _, name := range slices.Sorted(maps.Keys(c.Encodings)) {
 			encodings = append(encodings, fmt.Sprint(name, " ", c.Encodings[name]))
 		}
-		fmt.Fprintf(w, "%s\t%s\t%s\t%s\t~%s\t%t\t%s\n", display.Escape(c.Name), display.Escape(c.Type), size(c.Bytes),
+		fmt.Fprintf(w, "%s\t%s\t%s\t%s\t~%s\t%t\t%s\n", colpack.Printable(c.Name), colpack.Printable(c.Type), size(c.Bytes),
 			humanize.Comma(c.Nulls), humanize.Comma(c.Distinct), c.Sorted, strings.Join(encodings, ", "))
 	}
 	fmt.Fprintln(w, "\nfile\trows\tchunks\tsize")
 	for _, f := range info.Files {
-		fmt.Fprintf(w, "%s\t%s\t%d\t%s\n", display.Escape(f.Name), humanize.Comma(f.Rows), f.Chunks, size(f.Bytes))
+		fmt.Fprintf(w, "%s\t%s\t%d\t%s\n", colpack.Printable(f.Name), humanize.Comma(f.Rows), f.Chunks, size(f.Bytes))
 	}
 	return w.Flush()
 }

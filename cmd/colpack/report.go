@@ -7,14 +7,13 @@ import (
 	"strings"
 
 	"github.com/colpack/colpack"
-	"github.com/colpack/colpack/format/display"
 	"github.com/mattn/go-runewidth"
 )
 
 // say prints text, which may hold users' data, with its control characters escaped.
 func say(w io.Writer, format string, args ...any) {
 	for line := range strings.SplitSeq(fmt.Sprintf(format, args...), "\n") {
-		fmt.Fprintln(w, display.Escape(line))
+		fmt.Fprintln(w, colpack.Printable(line))
 	}
 }
 
@@ -26,7 +25,7 @@ func report(w io.Writer, err error) {
 		return
 	}
 	const contextWidth = 50
-	shown := func(text string) string { return display.Escape(strings.ReplaceAll(text, "\t", " ")) }
+	shown := func(text string) string { return colpack.Printable(strings.ReplaceAll(text, "\t", " ")) }
 	before := shown(e.SQL[strings.LastIndexByte(e.SQL[:e.Offset], '\n')+1 : e.Offset])
 	if excess := runewidth.StringWidth(before) - contextWidth; excess > 0 {
 		before = runewidth.TruncateLeft(before, excess, "...")
@@ -44,10 +43,10 @@ func (t terminal) Write(p []byte) (int, error) {
 	for text := string(p); text != ""; {
 		end := strings.IndexAny(text, "\n\t")
 		if end < 0 {
-			shown.WriteString(display.Escape(text))
+			shown.WriteString(colpack.Printable(text))
 			break
 		}
-		shown.WriteString(display.Escape(text[:end]) + text[end:end+1])
+		shown.WriteString(colpack.Printable(text[:end]) + text[end:end+1])
 		text = text[end+1:]
 	}
 	_, err := io.WriteString(t.Writer, shown.String())

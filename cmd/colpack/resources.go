@@ -9,7 +9,6 @@ import (
 	"runtime/debug"
 
 	"github.com/colpack/colpack"
-	"github.com/colpack/colpack/internal/machine"
 	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
 )
@@ -42,7 +41,7 @@ func (a *app) withDB(body func(ctx context.Context, db *colpack.DB, args []strin
 	return func(command *cobra.Command, args []string) error {
 		a.started = true
 		f := a.resources
-		limit := cmp.Or(int64(f.memory), max(machine.MemoryBytes()/2, minMemoryBytes))
+		limit := cmp.Or(int64(f.memory), max(colpack.MachineMemory()/2, minMemoryBytes))
 		if limit < minMemoryBytes {
 			return usagef("--memory must be at least 64MB")
 		}

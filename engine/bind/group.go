@@ -78,7 +78,7 @@ func (s *block) groupBy(sel *sql.Select) {
 		g.sets = s.crossSets(element, g.sets, s.groupingSets(element))
 	}
 	having := sel.Having != nil || len(s.derivedBy(byAggregate)) > 0
-	g.grouped = having || sel.GroupBy != nil || sel.GroupByAll
+	g.grouped = having || sel.GroupBy != nil || len(g.keys.definitions) > 0
 }
 
 // groupKey returns the place of e among the keys, which it may add to.
@@ -189,8 +189,9 @@ func (s *block) aggregate(at sql.Node, node plan.Node, later []**expr.Expr) plan
 // overGroups rewrites e to use the keys in place of the columns of rows.
 func (s *block) overGroups(e *expr.Expr, ofRows map[*expr.Column]bool) *expr.Expr {
 	keys := s.grouping.keys
-	// Functions may need their constants to stay so.
-	if i := keys.find(e); i >= 0 && e.Op != expr.OpConstant {
+	// Functions may need their constants to stay so. One is a key only where GROUP BY names it
+	// and a grouping set may leave it out.
+	if i := keys.find(e); i >= 0 && (e.Op != expr.OpConstant || s.grouping.hasSets && e == keys.definitions[i].Expr) {
 		return expr.Ref(keys.definitions[i].Column)
 	}
 	if ofRows[e.Column] {

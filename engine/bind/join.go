@@ -7,6 +7,7 @@ import (
 	"github.com/colpack/colpack/engine/plan"
 	"github.com/colpack/colpack/engine/sql"
 	"github.com/colpack/colpack/internal/fault"
+	"github.com/colpack/colpack/internal/types"
 )
 
 var joinKinds = map[sql.JoinKind]plan.JoinKind{
@@ -109,24 +110,27 @@ func (s *block) mergeUsing(j *sql.Join, node plan.Node, pairs []usingPair) (plan
 
 // joinOn gives join its condition, which may be nil.
 func (s *block) joinOn(j *sql.Join, join *plan.Join, condition *expr.Expr, lateral bool) plan.Node {
-	// An inner join's condition can wait until its subqueries have both sides to use.
-	var above *expr.Expr
-	if s.derived != nil && join.Kind == plan.Inner && !j.AsOf {
-		condition, above = nil, condition
-	} else {
-		s.attachToSides(join)
+	node := func() plan.Node {
+		if lateral {
+			return &plan.Apply{Join: *join}
+		}
+		return join
+	}
+	switch {
+	case s.derived != nil && join.Kind == plan.Inner && !j.AsOf:
+		return s.filter(node(), condition) // where its subqueries have both sides to use
+	case !s.attachToSides(join):
+		return s.joinRowByRow(j, join, condition)
 	}
 	if join.Condition = condition; j.AsOf {
 		s.asOf(j, join)
 	}
-	if lateral {
-		return s.filter(&plan.Apply{Join: *join}, above)
-	}
-	return s.filter(join, above)
+	return node()
 }
 
-// attachToSides puts each subquery of a join's condition on the side whose columns it uses.
-func (s *block) attachToSides(join *plan.Join) {
+// attachToSides puts each subquery of a join's condition on the side whose columns it uses. It
+// stops, and reports false, at one that uses both.
+func (s *block) attachToSides(join *plan.Join) bool {
 	for _, d := range s.derivedOrder {
 		usesLeft, usesRight := false, false
 		left, right := columnSet(join.Left.Columns()), columnSet(join.Right.Columns())
@@ -135,13 +139,30 @@ func (s *block) attachToSides(join *plan.Join) {
 		}
 		switch {
 		case usesLeft && usesRight:
-			s.unsupported(d.at, "a subquery that uses both sides, in the condition of a join other than an inner one,")
+			return false
 		case usesLeft:
 			join.Left = s.attach(join.Left, expr.Ref(d.column))
 		default:
 			join.Right = s.attach(join.Right, expr.Ref(d.column))
 		}
 	}
+	return true
+}
+
+// joinRowByRow makes the matches of each row a subquery, inside which the condition has both sides.
+func (s *block) joinRowByRow(j *sql.Join, join *plan.Join, condition *expr.Expr) plan.Node {
+	if j.AsOf || join.Kind == plan.Full {
+		s.unsupported(j, "a subquery that uses both sides of a full or ASOF join")
+	}
+	if join.Kind == plan.Right {
+		join.Left, join.Right = join.Right, join.Left
+	}
+	apply := &plan.Apply{Join: plan.Join{Kind: plan.Left, Left: join.Left, Right: s.filter(join.Right, condition)}}
+	if join.Kind.ShowsRight() {
+		return apply
+	}
+	apply.Kind, apply.Mark = plan.Mark, &expr.Column{Name: "exists", Type: types.Bool}
+	return &plan.Filter{Input: apply, Condition: notIf(join.Kind == plan.Anti, expr.Ref(apply.Mark))}
 }
 
 func usesAny(e *expr.Expr, columns map[*expr.Column]bool) bool {
