@@ -1,6 +1,7 @@
 package bind
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -62,8 +63,11 @@ func Unknown(code fault.Code, what, name string, known []string) error {
 		return seen
 	})
 	nearest := slices.Clone(known)
-	slices.SortStableFunc(nearest, func(a, b string) int { return distance[a] - distance[b] })
-	if distance[nearest[0]] <= (len(name)+1)/2 {
+	slices.SortStableFunc(nearest, func(a, b string) int {
+		lengthGap := func(s string) int { return max(len(s)-len(name), len(name)-len(s)) }
+		return cmp.Or(distance[a]-distance[b], lengthGap(a)-lengthGap(b))
+	})
+	if d := distance[nearest[0]]; d < len(name) && d <= (len(name)+1)/2 {
 		message += fmt.Sprintf("; did you mean %q?", nearest[0])
 	} else {
 		message += "."

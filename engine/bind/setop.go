@@ -152,7 +152,11 @@ func (s *block) withOrdinals(keys []sql.Order, body sql.Body) []sql.Order {
 	collect(body)
 	keys = slices.Clone(keys)
 	for i, key := range keys {
-		if place := places[sql.Format(key.Expr)]; place > 0 && s.outputNamedBy(key.Expr, "ORDER BY") < 0 {
+		place := places[sql.Format(key.Expr)]
+		if c, ok := key.Expr.(*sql.Column); ok && place == 0 && len(c.Parts) == 2 && s.findOutput(c.Parts[0], false) < 0 {
+			place = s.findOutput(c.Parts[1], false) + 1 // table.column
+		}
+		if place > 0 && s.outputNamedBy(key.Expr, "ORDER BY") < 0 {
 			keys[i].Expr = &sql.Literal{Pos: key.Expr.Position(), Kind: sql.Number, Text: strconv.Itoa(place)}
 		}
 	}
