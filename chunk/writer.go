@@ -1,9 +1,11 @@
 package chunk
 
 import (
-	"errors"
+	"cmp"
 	"os"
+	"slices"
 	"sync/atomic"
+	"time"
 
 	"golang.org/x/sync/errgroup"
 
@@ -24,18 +26,18 @@ const (
 	maxFileBytes  = 1 << 30
 	maxFileChunks = 1024
 
-	// The longer a run, the fewer pages a scan maps for columns that it does
-	// not read.
-	maxRunBytes = 192 << 20
-
 	// Every query that reads a column pays for what its blocks share.
 	maxDictionaryBytes = 4 << 20
 
 	// The parts of the budget that a writer may fill.
-	runShare        = 8
+	runShare        = 16
 	dictionaryShare = 16
 	indexShare      = 64
 )
+
+// RunBytes is the length of a run where memory allows. The longer it is, the
+// fewer pages a scan maps for columns that it does not read.
+func RunBytes(columns int) int64 { return min(max(int64(columns)*vfs.GranuleBytes, 32<<20), 256<<20) }
 
 // Options says how to write a file.
 type Options struct {
@@ -50,9 +52,17 @@ type Writer struct {
 	account *memory.Account
 	columns []columnWriter
 	workers []worker
-	run     arena    // the blocks that are not yet written
-	rows    []uint32 // of each chunk
-	total   int64    // rows
+	order   []int // of the columns, the slowest to encode first
+
+	// One run gathers blocks while the one before is written. That goroutine
+	// has out, and each column's spans and Bytes, to itself.
+	filling, flushing *run
+	flush             errgroup.Group
+	runBytes          int64 // at which a run is written
+	flushedBytes      int64
+
+	rows  []uint32 // of each chunk
+	total int64    // rows
 
 	heldBytes int64 // reserved for encoders, indexes and scratch
 }
@@ -60,10 +70,16 @@ type Writer struct {
 type columnWriter struct {
 	encoder *encoding.Encoder
 	layout  zonemap.Layout
-	blocks  []pendingBlock
+	took    time.Duration // over the last block
 	// The three parts of the index.
 	spans, chunks, zones []byte
 	ColumnStats
+}
+
+// run is the blocks of some chunks, which are not yet written.
+type run struct {
+	arena
+	blocks [][]pendingBlock // for each column
 }
 
 type pendingBlock struct {
@@ -88,9 +104,14 @@ type worker struct {
 func Create(path string, columns []types.Type, o Options) (*Writer, error) {
 	limit := o.Account.Budget().Limit()
 	w := &Writer{account: o.Account, columns: make([]columnWriter, len(columns)), workers: make([]worker, max(o.Workers, 1))}
-	w.run = arena{account: o.Account, slabBytes: int(min(vfs.GranuleBytes, limit/256))}
+	newRun := func() *run {
+		return &run{arena{account: o.Account, slabBytes: int(min(vfs.GranuleBytes, limit/256))}, make([][]pendingBlock, len(columns))}
+	}
+	w.filling, w.flushing = newRun(), newRun()
+	w.runBytes = min(RunBytes(len(columns)), limit/runShare)
 	dictionaryBytes := int(max(limit/dictionaryShare/int64(len(columns)), 1))
 	for i, t := range columns {
+		w.order = append(w.order, i)
 		w.columns[i].layout = zonemap.LayoutOf(t)
 		w.columns[i].encoder = encoding.NewEncoder(t, encoding.Options{Max: o.MaxCompression, SharedBytes: min(dictionaryBytes, maxDictionaryBytes)})
 	}
@@ -101,15 +122,15 @@ func Create(path string, columns []types.Type, o Options) (*Writer, error) {
 	return w, nil
 }
 
-// Write adds a chunk of 1 to MaxRows rows. The vectors are flat.
+// Write adds a chunk of 1 to MaxRows rows.
 func (w *Writer) Write(b *vector.Batch) error {
 	var group errgroup.Group
 	var next atomic.Int64
 	for i := range min(len(w.workers), len(w.columns)) {
 		group.Go(func() (err error) {
 			defer fault.Recover(&err)
-			for c := int(next.Add(1) - 1); c < len(w.columns) && err == nil; c = int(next.Add(1) - 1) {
-				err = w.encode(&w.workers[i], &w.columns[c], b.Columns[c])
+			for at := next.Add(1) - 1; at < int64(len(w.order)) && err == nil; at = next.Add(1) - 1 {
+				err = w.encode(&w.workers[i], w.order[at], b.Columns[w.order[at]])
 			}
 			return err
 		})
@@ -118,13 +139,17 @@ func (w *Writer) Write(b *vector.Batch) error {
 		return err
 	}
 	w.rows, w.total = append(w.rows, uint32(b.Len)), w.total+int64(b.Len)
-	if w.run.bytes >= min(maxRunBytes, w.account.Budget().Limit()/runShare) {
-		w.flushRun()
+	slices.SortFunc(w.order, func(a, b int) int { return cmp.Compare(w.columns[b].took, w.columns[a].took) })
+	if w.filling.bytes >= w.runBytes {
+		if err := w.startFlush(); err != nil {
+			return err
+		}
 	}
-	return errors.Join(w.out.err, w.reserve())
+	return w.reserve()
 }
 
-func (w *Writer) encode(k *worker, c *columnWriter, v *vector.Vector) error {
+func (w *Writer) encode(k *worker, column int, v *vector.Vector) error {
+	c, started := &w.columns[column], time.Now()
 	var chunk zonemap.Summary
 	zone := vector.New(v.Type)
 	for start := 0; start < v.Len; start += ZoneRows {
@@ -138,8 +163,9 @@ func (w *Writer) encode(k *worker, c *columnWriter, v *vector.Vector) error {
 	c.Summary.Append(&chunk)
 
 	k.block = c.encoder.Append(k.block[:0], v)
-	data, err := w.run.keep(k.block)
-	c.blocks = append(c.blocks, pendingBlock{data, checksum(k.block)})
+	data, err := w.filling.keep(k.block)
+	w.filling.blocks[column] = append(w.filling.blocks[column], pendingBlock{data, checksum(k.block)})
+	c.took = time.Since(started)
 	return err
 }
 
@@ -171,20 +197,30 @@ func (w *Writer) indexBytes() (n int64) {
 
 // Full reports whether further rows belong in another file.
 func (w *Writer) Full() bool {
-	return w.total >= maxFileRows || len(w.rows) >= maxFileChunks || w.out.offset+w.run.bytes >= maxFileBytes ||
+	return w.total >= maxFileRows || len(w.rows) >= maxFileChunks || w.flushedBytes+w.filling.bytes >= maxFileBytes ||
 		w.indexBytes() >= w.account.Budget().Limit()/indexShare
 }
 
-func (w *Writer) flushRun() {
-	for i := range w.columns {
-		c := &w.columns[i]
-		for _, block := range c.blocks {
-			c.spans = w.out.write(block.data, block.checksum).append(c.spans)
-			c.Bytes += int64(len(block.data))
-		}
-		c.blocks = c.blocks[:0]
+// startFlush starts to write the run that was being filled.
+func (w *Writer) startFlush() error {
+	if err := w.flush.Wait(); err != nil {
+		return err
 	}
-	w.run.free()
+	r := w.filling
+	w.filling, w.flushing, w.flushedBytes = w.flushing, r, w.flushedBytes+r.bytes
+	w.flush.Go(func() error {
+		for i, blocks := range r.blocks {
+			c := &w.columns[i]
+			for _, block := range blocks {
+				c.spans = w.out.write(block.data, block.checksum).append(c.spans)
+				c.Bytes += int64(len(block.data))
+			}
+			r.blocks[i] = blocks[:0]
+		}
+		r.free()
+		return w.out.err
+	})
+	return nil
 }
 
 // Written is a complete file that is not yet durable.
@@ -196,7 +232,9 @@ type Written struct {
 
 // Finish completes the file. Close must still follow.
 func (w *Writer) Finish() (Written, error) {
-	w.flushRun()
+	if err := cmp.Or(w.startFlush(), w.flush.Wait()); err != nil {
+		return Written{}, err
+	}
 	done := Written{Columns: make([]ColumnStats, len(w.columns))}
 	shared := make([]span, len(w.columns))
 	var data []byte
@@ -226,7 +264,8 @@ func (w *Writer) Finish() (Written, error) {
 
 // Close frees the writer. It leaves an unfinished file for the caller to remove.
 func (w *Writer) Close() error {
-	w.run.free()
+	_ = w.flush.Wait() // Write or Finish reports its error
+	w.filling.free()
 	w.account.Release(w.heldBytes)
 	w.heldBytes = 0
 	return w.out.close(w.account)

@@ -2,6 +2,7 @@ package dataset
 
 import (
 	"cmp"
+	"slices"
 
 	"github.com/colpack/colpack/chunk"
 	"github.com/colpack/colpack/internal/memory"
@@ -18,10 +19,10 @@ const (
 
 // chunkBuffer gathers the rows of one chunk.
 type chunkBuffer struct {
-	rows     vector.Batch
-	builders []*vector.Builder
-	piece    vector.Batch
-	account  *memory.Account
+	rows    vector.Batch
+	columns []columnBuffer
+	piece   vector.Batch
+	account *memory.Account
 
 	maxRows                    int
 	maxBytes, bytes, heldBytes int64
@@ -34,9 +35,9 @@ func newChunkBuffer(schema types.Schema, o *WriteOptions) *chunkBuffer {
 		maxBytes: min(o.Account.Budget().Limit()/chunkShare, maxChunkBytes),
 	}
 	for _, f := range schema {
-		builder := vector.NewBuilder(f.Type)
-		c.builders, c.rows.Columns = append(c.builders, builder), append(c.rows.Columns, &builder.Vector)
+		c.columns = append(c.columns, newColumnBuffer(f.Type, int(c.maxBytes)/4/len(schema)))
 	}
+	c.rows.Columns = make([]*vector.Vector, len(schema))
 	return c
 }
 
@@ -60,8 +61,8 @@ func (c *chunkBuffer) add(b *vector.Batch, start int) (taken int, full bool, err
 		}
 		c.heldBytes = need
 	}
-	for i, builder := range c.builders {
-		builder.Append(c.piece.Columns[i])
+	for i := range c.columns {
+		c.columns[i].add(c.piece.Columns[i])
 	}
 	c.rows.Len, c.bytes = c.rows.Len+taken, c.bytes+bytes
 	return taken, full || c.rows.Len == c.maxRows, nil
@@ -86,10 +87,7 @@ func rangeBytes(v *vector.Vector, start, end int) int64 {
 	bytes := 8 * rows
 	switch class := v.Type.Class(); {
 	case class == types.Text && v.Form == vector.Coded:
-		for row := start; row < end; row++ {
-			bytes += int64(len(v.Dict.Values.Strings[v.Lane(row)]))
-		}
-		bytes += (stringHeader - 8) * rows
+		bytes += (stringHeader-8)*rows + codedBytes(v, start, end)
 	case class == types.Text:
 		for _, s := range v.Strings[start:end] {
 			bytes += int64(len(s))
@@ -110,9 +108,32 @@ func rangeBytes(v *vector.Vector, start, end int) int64 {
 	return bytes
 }
 
+// codedBytes is no less than the length of some coded texts, and not much more.
+func codedBytes(v *vector.Vector, start, end int) (bytes int64) {
+	const short = 32
+	entries := v.Dict.Values.Strings
+	if len(entries) < end-start {
+		if longest := len(slices.MaxFunc(entries, func(a, b string) int { return len(a) - len(b) })); longest <= short {
+			return int64(longest * (end - start))
+		}
+	}
+	for row := start; row < end; row++ {
+		bytes += int64(len(entries[v.Lane(row)]))
+	}
+	return bytes
+}
+
+// batch gives the chunk's rows, which are valid until reset.
+func (c *chunkBuffer) batch() *vector.Batch {
+	for i := range c.columns {
+		c.rows.Columns[i] = c.columns[i].vector()
+	}
+	return &c.rows
+}
+
 func (c *chunkBuffer) reset() {
-	for _, builder := range c.builders {
-		builder.Reset()
+	for i := range c.columns {
+		c.columns[i].reset()
 	}
 	c.rows.Len, c.bytes = 0, 0
 }

@@ -147,7 +147,7 @@ func (w *Writer) handOver() error {
 	}
 	w.filling, w.encoding = w.encoding, w.filling
 	w.filling.reset()
-	rows := &w.encoding.rows
+	rows := w.encoding.batch()
 	w.background.Go(func() (err error) {
 		defer fault.Recover(&err)
 		return w.writeChunk(rows)

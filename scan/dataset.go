@@ -5,6 +5,7 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/colpack/colpack/chunk"
 	"github.com/colpack/colpack/dataset"
 	"github.com/colpack/colpack/format"
 	"github.com/colpack/colpack/internal/types"
@@ -123,9 +124,10 @@ func (c *datasetCursor) prune(file int) ([]int32, error) {
 // its chunks read through the mapping.
 func (c *datasetCursor) touchedBytes(file, chunks int) (touched int64) {
 	entry := &c.snapshot.Files[file]
+	runs := min(1+entry.Bytes/chunk.RunBytes(len(c.snapshot.Columns)), int64(chunks))
 	for _, column := range c.plan.columns {
 		_, bytes := c.snapshot.Columns[column].InFile(file)
-		touched += bytes*int64(chunks)/int64(entry.Chunks) + vfs.GranuleBytes
+		touched += bytes*int64(chunks)/int64(entry.Chunks) + runs*vfs.GranuleBytes
 	}
 	return min(touched, entry.Bytes+vfs.GranuleBytes)
 }

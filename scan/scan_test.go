@@ -286,3 +286,41 @@ func TestCutoff(t *testing.T) {
 		}
 	}
 }
+
+// A writer keeps texts coded for as long as they come so, whatever dictionaries
+// they come with.
+func TestCodedTextsAreWritten(t *testing.T) {
+	rng, schema := rand.New(rand.NewPCG(4, 4)), types.Schema{{Name: "text", Type: types.String}}
+	var batches []*vector.Batch
+	var dict *vector.Dictionary
+	var want, got []string
+	for i := range 200 {
+		if i%3 == 0 {
+			dict = &vector.Dictionary{Values: vector.Of(types.String, types.TextOf(types.String, fmt.Sprint(i)), types.TextOf(types.String, ""), types.NullOf(types.String))}
+		}
+		v := vector.New(types.String)
+		for row := range vector.Make[uint8](v, 1+rng.IntN(100)) {
+			vector.Lanes[uint8](v)[row] = uint8(rng.IntN(2 + i/100))
+		}
+		if v.Encode(dict); rng.IntN(9) == 0 {
+			v.SetNull(0)
+		}
+		if rng.IntN(12) == 0 {
+			v = v.Clone()
+		}
+		for row := range v.Len {
+			want = append(want, v.Value(row).String())
+		}
+		batches = append(batches, &vector.Batch{Len: v.Len, Columns: []*vector.Vector{v}})
+	}
+	path, budget := tempDataset(t), newBudget(t, 1<<30)
+	write(t, path, schema, dataset.WriteOptions{ChunkRows: 300}, batches...)
+	err := run(t, open(t, path, budget), scan.Request{Columns: []int{0}, Account: budget.NewAccount("scan")}, func(_ int, b *vector.Batch) {
+		for row := range b.Len {
+			got = append(got, b.Columns[0].Value(row).String())
+		}
+	})
+	if err != nil || !slices.Equal(got, want) {
+		t.Errorf("got other rows than were written, and %v", err)
+	}
+}

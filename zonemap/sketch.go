@@ -97,8 +97,12 @@ func (z *Summarizer) Sketch(k *Sketch, v *vector.Vector) {
 	if v.Type.IsNested() {
 		return
 	}
+	valid := z.reader.Valid(v)
+	if z.countEntries(v) {
+		v, valid = v.Dict.Values, z.mask
+	}
 	hashes := z.Hashes(v)
-	if valid := z.reader.Valid(v); valid != nil {
+	if valid != nil {
 		for row := range valid.Ones() {
 			k.add(hashes[row])
 		}

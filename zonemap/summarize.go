@@ -15,6 +15,8 @@ type Summarizer struct {
 	reader vector.Reader
 	mask   vector.Mask
 	hashes []uint64
+	codes  []uint32
+	counts []int64 // of the rows that use each entry of a dictionary
 }
 
 // Summarize describes the rows of v, of which there are 1 to vector.MaxRows.
@@ -27,6 +29,10 @@ func (z *Summarizer) Summarize(v *vector.Vector) Summary {
 		}
 	}
 	if !s.HasValues() || !IsOrdered(v.Type) {
+		return s
+	}
+	if z.countEntries(v) {
+		z.addEntries(&s, v, valid == nil)
 		return s
 	}
 	switch v = z.reader.Flat(v); {
@@ -102,6 +108,40 @@ func (s *Summary) addWides(values []types.Int128, valid vector.Mask) {
 	s.Min.Number, s.Max.Number, s.Ascending, s.Rising = lo, hi, ascending, rising
 	if s.HasSum {
 		s.Sum = sum
+	}
+}
+
+// countEntries reports whether v is texts that are best looked at an entry at a
+// time. If so it sets z.counts, and z.mask to the entries in use.
+func (z *Summarizer) countEntries(v *vector.Vector) bool {
+	if v.Form != vector.Coded || v.Type.Class() != types.Text || v.Dict.Values.Len > v.Len {
+		return false
+	}
+	z.counts = vector.Resize(z.counts, v.Dict.Values.Len)
+	clear(z.counts)
+	z.codes = vector.Resize(z.codes, v.Len)
+	vector.ConvertLanes(z.codes, v, 0)
+	for _, code := range z.codes {
+		z.counts[code]++
+	}
+	for row := range v.Valid.Zeros(v.Len) {
+		z.counts[z.codes[row]]--
+	}
+	z.mask = z.mask.All(len(z.counts))
+	kernels.InRange(z.mask, z.counts, 1, math.MaxInt64)
+	return true
+}
+
+func (z *Summarizer) addEntries(s *Summary, v *vector.Vector, noNulls bool) {
+	entries := v.Dict.Values.Strings
+	s.addTexts(entries, z.mask)
+	s.Bytes, s.Ascending = 0, noNulls
+	for code := range z.mask.Ones() {
+		s.Bytes += z.counts[code] * int64(len(entries[code]))
+	}
+	for row := 1; row < v.Len && s.Ascending; row++ {
+		before, code := z.codes[row-1], z.codes[row]
+		s.Ascending = before == code || entries[before] <= entries[code]
 	}
 }
 

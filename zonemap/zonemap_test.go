@@ -94,6 +94,24 @@ func TestOrderIsClaimedOnlyWhereItHolds(t *testing.T) {
 	})
 }
 
+func TestCodedTextsSummarizeAsFlatOnes(t *testing.T) {
+	texts := awkward()[3]
+	rapid.Check(t, func(t *rapid.T) {
+		entries := rapid.SliceOfN(rapid.SampledFrom(texts), 1, 3).Draw(t, "entries")
+		codes := rapid.SliceOfN(rapid.Uint8Max(uint8(len(entries)-1)), 3, 5).Draw(t, "codes")
+		v := vector.New(types.Binary)
+		vector.Show(v, codes)
+		v.Encode(&vector.Dictionary{Values: vector.Of(v.Type, entries...)})
+		var z Summarizer
+		var coded, flat Sketch
+		z.Sketch(&coded, v)
+		z.Sketch(&flat, v.Clone())
+		if got, want := z.Summarize(v), z.Summarize(v.Clone()); got != want || coded != flat {
+			t.Fatalf("got %+v, want %+v; equal sketches: %v", got, want, coded == flat)
+		}
+	})
+}
+
 func TestSumsAreExactOrAbsent(t *testing.T) {
 	var z Summarizer
 	big := types.IntOf(types.Int64, math.MaxInt64)
