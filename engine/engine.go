@@ -10,6 +10,7 @@ import (
 	"os"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"github.com/colpack/colpack/dataset"
 	"github.com/colpack/colpack/internal/fault"
@@ -40,6 +41,8 @@ type Engine struct {
 	open    context.Context // ends with Close
 	close   context.CancelFunc
 	running sync.WaitGroup
+
+	stdinTaken atomic.Bool
 
 	mu         sync.Mutex
 	tables     map[string]Query

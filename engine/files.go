@@ -64,6 +64,9 @@ func (f Files) table(r *Run) (scan.Table, error) {
 			return source.table, nil
 		}
 	}
+	if slices.Contains(f.Paths, "-") && r.engine.stdinTaken.Swap(true) {
+		return nil, fault.New(fault.InvalidArgument, "standard input was read already; to use it twice, store it with CREATE TABLE AS")
+	}
 	o := f.Options
 	o.Budget, o.Stdin, o.TempDir = r.engine.Budget, r.engine.Stdin, r.engine.SpillFolder
 	source, err := files.Open(r.ctx, f.Paths, o)

@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"github.com/colpack/colpack/internal/fault"
 	"github.com/colpack/colpack/internal/vfs"
@@ -21,7 +22,9 @@ type output struct {
 }
 
 func createOutput(path string, replace bool) (*output, error) {
-	if target, err := filepath.EvalSymlinks(path); err == nil && isRegular(target) {
+	// Such a name may lead to a file that the shell has open, which must not be replaced.
+	isDescriptor := path == "/dev/stdout" || path == "/dev/stderr" || strings.HasPrefix(path, "/dev/fd/") || strings.HasPrefix(path, "/proc/")
+	if target, err := filepath.EvalSymlinks(path); err == nil && isRegular(target) && !isDescriptor {
 		path = target
 	}
 	existing, err := os.Stat(path)
@@ -29,8 +32,8 @@ func createOutput(path string, replace bool) (*output, error) {
 	case err != nil:
 	case existing.IsDir():
 		return nil, fault.New(fault.Exists, "%s is a folder, so a file cannot be written there", path)
-	case !existing.Mode().IsRegular():
-		f, err := os.OpenFile(path, os.O_WRONLY, 0)
+	case isDescriptor || !existing.Mode().IsRegular():
+		f, err := os.OpenFile(path, os.O_WRONLY|os.O_APPEND, 0)
 		return &output{File: f}, err
 	case !replace:
 		return nil, fault.New(fault.Exists, "%s exists already; ask to overwrite it", path)
