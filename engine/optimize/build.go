@@ -139,6 +139,8 @@ func sameValues(left, right []*expr.Column) []*expr.Expr {
 
 func empty(columns []*expr.Column) plan.Node { return &plan.Values{Output: columns} }
 
+func oneRow() plan.Node { return &plan.Values{Rows: [][]*expr.Expr{nil}} }
+
 func mapped[T, U any](list []T, f func(T) U) []U {
 	out := make([]U, len(list))
 	for i, item := range list {

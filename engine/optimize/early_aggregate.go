@@ -12,8 +12,9 @@ import (
 const (
 	minEarlyRows      = 10_000
 	minEarlyReduction = 4 // rows for each partial group
-	// minSoleReduction serves where no second grouping remains.
-	minSoleReduction = 1.5
+	// minSlightReduction serves where no second grouping remains, or its keys are wide.
+	minSlightReduction = 1.25
+	wideKeyBytes       = 64
 	// maxEarlyDetail bounds the partial groups for each final one: a few groups are summed far faster than many.
 	maxEarlyDetail = 10
 )
@@ -30,6 +31,20 @@ func (o *optimizer) aggregateEarly(n *plan.Aggregate) plan.Node {
 	}
 	s := earlySearch{optimizer: o, step: n, inputs: inputs, finalGroups: o.groups(plan.Exprs(n.Keys), n.InputRows)}
 	return s.below(n.Input, expr.Columns(plan.Exprs(n.Keys)...), func(input plan.Node) plan.Node { return input })
+}
+
+// distinctEarly drops repeated rows from the right side of a join that only
+// asks whether there is a match, if they can go beneath that side's own joins.
+func (o *optimizer) distinctEarly(right plan.Node, j *plan.Join) plan.Node {
+	used, _ := partition(expr.Columns(j.Condition, j.Test), setOf(right.Columns()).has)
+	if len(used) < 2 { // one key is held as cheaply as it is grouped
+		return right
+	}
+	distinct := o.mergeProjections(&plan.Aggregate{Input: right, Keys: plan.Pass(used), InputRows: o.estimate(right).rows})
+	if early := o.aggregateEarly(distinct.(*plan.Aggregate)); early != nil {
+		return early
+	}
+	return right
 }
 
 // earlySearch looks for the place of an aggregate's first part.
@@ -84,7 +99,7 @@ func (s earlySearch) at(input plan.Node, keys []*expr.Column, rebuild func(plan.
 	rows := min(s.estimate(input).rows, s.step.InputRows)
 	groups := s.groups(expr.Refs(keys), rows)
 	packs := func(c *expr.Column) bool { return c.Type.Class() == types.Exact }
-	if len(keys) == 0 || len(s.step.Calls) == 0 || !every(keys, packs) || groups*minSoleReduction > rows || groups > s.finalGroups*maxEarlyDetail {
+	if len(keys) == 0 || !every(keys, packs) || groups*minSlightReduction > rows || groups > s.finalGroups*maxEarlyDetail {
 		return nil
 	}
 	parts := &plan.Aggregate{Input: input, Keys: plan.Pass(keys), InputRows: rows}
@@ -99,7 +114,7 @@ func (s earlySearch) at(input plan.Node, keys []*expr.Column, rebuild func(plan.
 	}
 	whole.Input = rebuild(parts)
 	sole := withoutGrouping(whole)
-	if sole == nil && groups*minEarlyReduction > rows {
+	if sole == nil && s.width(plan.Defined(whole.Keys)) < wideKeyBytes && groups*minEarlyReduction > rows {
 		return nil
 	}
 	s.estimate(parts)

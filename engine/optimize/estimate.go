@@ -29,6 +29,7 @@ type profile struct {
 	ranged           bool
 	min, max         float64
 	nulls            float64 // a share of the rows
+	mean             float64 // of a sum or count, or 0
 	bytes            float64
 	scanned          bool // a join's keys can reach the scan that gives it
 }
@@ -233,7 +234,25 @@ func (e *estimator) ofAggregate(n *plan.Aggregate, input estimate) estimate {
 		keys[i].origin.all = max(keys[i].origin.all, keys[i].domain)
 		e.profiles[key.Column] = keys[i]
 	}
+	for _, c := range n.Calls {
+		p := e.profiles[c.Column]
+		p.mean = e.meanPart(c, input.rows) * input.rows / rows
+		e.profiles[c.Column] = p
+	}
 	return estimate{rows, input.work + input.rows*groupRowCost + rows*groupCost}
+}
+
+// meanPart guesses what a row adds to a call, or gives 0.
+func (e *estimator) meanPart(c plan.AggregateCall, rows float64) float64 {
+	switch c.Call.Name {
+	case "count":
+		return 1
+	case "sum":
+		if p := e.profile(c.Args[0], rows); p.ranged && p.min >= 0 {
+			return (p.min + p.max) / 2
+		}
+	}
+	return 0
 }
 
 func (e *estimator) ofShared(n *plan.Shared) estimate {

@@ -51,7 +51,7 @@ func regroup(n *plan.Aggregate, sets [][]int) []plan.Node {
 	return mapped(sets, func(set []int) plan.Node {
 		step := read()
 		if step.Keys = pick(step.Keys, set); len(set) == 0 && len(step.Calls) == 0 {
-			return &plan.Values{Rows: [][]*expr.Expr{nil}}
+			return oneRow()
 		}
 		return step
 	})
@@ -117,7 +117,7 @@ func (g grouping) coarsen(keys []int, calls []plan.AggregateCall) plan.Node {
 	columns := step.Input.Columns()
 	step.Keys = plan.Pass(mapped(keys, func(key int) *expr.Column { return columns[slices.Index(g.keys, key)] }))
 	if len(keys) == 0 && len(calls) == 0 {
-		return &plan.Values{Rows: [][]*expr.Expr{nil}}
+		return oneRow()
 	}
 	definitions := slices.Clone(step.Keys)
 	for i, c := range calls {

@@ -72,7 +72,7 @@ type joinGraph struct {
 func (o *optimizer) reorderable(node plan.Node, mayCompute bool) bool {
 	switch n := node.(type) {
 	case *plan.Join:
-		return !pinned(n) && n.Kind != plan.Full
+		return !pinned(n) && n.Kind != plan.Full && !exactlyOneRow(n)
 	case *plan.Filter:
 		return !isVolatile(n.Condition) && o.reorderable(n.Input, mayCompute)
 	case *plan.Project:
@@ -130,6 +130,10 @@ func (g *joinGraph) addDependent(n *plan.Join, left relations) relations {
 	bit := g.addRelation(n.Right)
 	r := &g.relations[bit.first()]
 	j := plan.MapExprs(n, g.defined.apply).(*plan.Join)
+	if !j.Kind.ShowsRight() {
+		r.node = g.distinctEarly(r.node, j)
+		g.estimate(r.node)
+	}
 	r.dependent, r.needs = j, (g.uses(j.Condition)|g.uses(j.Test))&^bit
 	// A second match, like any failure, is an error only for a row that got this far.
 	risky := !every(expr.Conjuncts(expr.And(n.Condition, n.Test)), func(c *expr.Expr) bool { return isEquality(c) || !g.canFail(pairs(n), c) })
@@ -183,9 +187,21 @@ func (g *joinGraph) addConditions(over plan.Node, condition *expr.Expr, ofJoin b
 			g.last, e.sides = append(g.last, c), [2]relations{}
 			e.condition = expr.Test(expr.OpUnlessFailed, c)
 		}
-		e.share = g.selectivity(c)
+		e.share = g.remainingShare(c, e.uses)
 		g.edges = append(g.edges, e)
 	}
+}
+
+// remainingShare is the selectivity of a condition among rows that have passed
+// what it implies for each relation.
+func (g *joinGraph) remainingShare(c *expr.Expr, uses relations) float64 {
+	share := g.selectivity(c)
+	for rest := uses; c.Op == expr.OpOr && !uses.single() && rest != 0; rest &= rest - 1 {
+		if part := implied(c, setOf(g.relations[rest.first()].node.Columns())); !isTrue(part) {
+			share /= max(g.selectivity(part), share)
+		}
+	}
+	return share
 }
 
 // settle turns the equalities into classes with one term for each relation, and
@@ -209,7 +225,9 @@ func (g *joinGraph) settle() {
 	local, others := partition(g.edges, func(e edge) bool { return e.uses.single() && e.uses&g.dependents == 0 })
 	g.edges = others
 	for _, e := range local {
-		g.filterRelation(e.uses, e.condition)
+		if e.condition.Op != expr.OpUnlessFailed { // a copy was pushed there before
+			g.filterRelation(e.uses, e.condition)
+		}
 	}
 }
 

@@ -18,8 +18,11 @@ func (p *pusher) simplerJoin(n *plan.Join, s sides, above []*expr.Expr) plan.Nod
 	case plan.Mark:
 		return p.simplerMark(n, s, above)
 	case plan.Single:
-		if atMostOneRow(n.Right) {
+		if matchesOnce(n) {
 			j.Kind = plan.Left
+		} else if n.Condition == nil && !exactlyOneRow(n.Left) {
+			// The rows are counted once, apart, and the value is then free to be a join key.
+			j.Kind, j.Right = plan.Inner, join(plan.Single, oneRow(), n.Right)
 		}
 	case plan.Left:
 		if needs(s.right) || !pinned(n) && n.Condition == nil && exactlyOneRow(n.Right) {
@@ -53,6 +56,10 @@ func exactlyOneRow(n plan.Node) bool {
 		return len(n.Keys) == 0
 	case *plan.Values:
 		return len(n.Rows) == 1
+	case *plan.Shared:
+		return exactlyOneRow(n.Common.Plan)
+	case *plan.Join:
+		return n.Kind == plan.Single && exactlyOneRow(n.Left)
 	}
 	return false
 }

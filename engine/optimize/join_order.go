@@ -15,15 +15,15 @@ const maxExhaustive = 10
 // orderJoins rebuilds each tree of joins in its cheapest order, and leaves
 // estimates for the executor.
 func (o *optimizer) orderJoins(node plan.Node) plan.Node {
-	if j, ok := node.(*plan.Join); ok && o.reorderable(j, true) {
+	if _, projects := node.(*plan.Project); !projects && o.reorderable(node, true) {
 		g := &joinGraph{optimizer: o, owners: map[*expr.Column]relations{}, defined: substitution{}}
-		g.add(j, maxRelations, true)
+		g.add(node, maxRelations, true)
 		g.settle()
 		joined := filterAbove(g.build(g.search()), g.last)
 		if len(g.defined) == 0 {
 			return joined
 		}
-		return plan.MapExprs(project(joined, plan.Pass(j.Columns())), g.defined.apply)
+		return plan.MapExprs(project(joined, plan.Pass(node.Columns())), g.defined.apply)
 	}
 	switch n := plan.MapInputs(node, o.orderJoins).(type) {
 	case *plan.Aggregate:
@@ -34,7 +34,7 @@ func (o *optimizer) orderJoins(node plan.Node) plan.Node {
 		}
 		return &estimated
 	case *plan.Join:
-		if !pinned(n) && o.estimate(n.Left).rows < o.estimate(n.Right).rows {
+		if n.Kind == plan.Full && !pinned(n) && o.estimate(n.Left).rows < o.estimate(n.Right).rows {
 			return join(n.Kind, n.Right, n.Left, n.Condition)
 		}
 		return n

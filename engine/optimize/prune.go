@@ -80,7 +80,7 @@ func (p pruner) prune(node plan.Node) plan.Node {
 		step := *n
 		step.Calls, _ = partition(n.Calls, func(c plan.AggregateCall) bool { return p.needed[c.Column] })
 		if len(step.Keys) == 0 && len(step.Calls) == 0 && step.Sets == nil {
-			return &plan.Values{Rows: [][]*expr.Expr{nil}}
+			return oneRow()
 		}
 		node = &step
 	case *plan.Window:
@@ -120,7 +120,8 @@ func (p pruner) pruneUnion(n *plan.Union) plan.Node {
 }
 
 func (p pruner) pruneJoin(n *plan.Join) plan.Node {
-	if n.Kind == plan.Mark && !p.needed[n.Mark] {
+	if n.Kind == plan.Mark && !p.needed[n.Mark] ||
+		n.Kind == plan.Left && !pinned(n) && p.used(n.Right.Columns()) == nil && matchesOnce(n) {
 		return p.prune(n.Left)
 	}
 	j := *n

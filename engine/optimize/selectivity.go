@@ -107,6 +107,9 @@ func (e *estimator) selectivity(c *expr.Expr) float64 {
 		if lo, hi, ok := p.cut(c); ok && p.max >= p.min {
 			return (1 - p.nulls) * min(max((hi-lo+step)/(p.max-p.min+step), 1/p.origin.all), 1)
 		}
+		if at, ok := number(c.Args[1].Value); ok && p.mean > 0 && (c.Op == expr.OpGt || c.Op == expr.OpGe) {
+			return min(max(math.Exp(-at/p.mean), 0.01), 1) // totals have a long, thin tail
+		}
 		return comparisonShare
 	}
 	return unknownShare

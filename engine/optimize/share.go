@@ -90,7 +90,37 @@ func (o *optimizer) inlineCheapCommon(n plan.Node) plan.Node {
 	if steps > maxRepeatedSteps {
 		return n
 	}
-	return redefine(clone(project(shared.Common.Plan, plan.Pass(shared.Source))), shared.Output)
+	return ownCopy(shared)
+}
+
+func ownCopy(n *plan.Shared) plan.Node {
+	return redefine(clone(project(n.Common.Plan, plan.Pass(n.Source))), n.Output)
+}
+
+// inlineExpandingCommon gives a reader its own copy of a common plan that is
+// one join of scans with far more rows than they have. Storing those would
+// take longer than the join, and would hide the scans from the reader's keys.
+func (o *optimizer) inlineExpandingCommon(n plan.Node) plan.Node {
+	shared, ok := n.(*plan.Shared)
+	if !ok {
+		return n
+	}
+	top := shared.Common.Plan
+	if p, ok := top.(*plan.Project); ok && every(plan.Exprs(p.Definitions), isLeaf) {
+		top = p.Input
+	}
+	isScan := func(n plan.Node) bool {
+		scan, ok := n.(*plan.Scan)
+		return ok && !isVolatile(scan.Filter)
+	}
+	j, ok := top.(*plan.Join)
+	if !ok || !every(j.Inputs(), isScan) || isVolatile(j.Condition) {
+		return n
+	}
+	if e := newEstimator(); e.estimate(j).rows > 2*(e.estimate(j.Left).rows+e.estimate(j.Right).rows) {
+		return ownCopy(shared)
+	}
+	return n
 }
 
 // inlineSingleReads moves each common plan that has one reader into it.

@@ -44,6 +44,7 @@ func (o *optimizer) simplifyAggregate(n plan.Node) plan.Node {
 			rows := aggregateCall("count")
 			c.Call, c.Args = rows.Call, nil
 		}
+		c.Distinct = c.Distinct && c.Call.Name != "min" && c.Call.Name != "max"
 		return calls.add(c)
 	}), derived...)
 }

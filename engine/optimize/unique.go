@@ -27,6 +27,18 @@ func uniqueOn(n plan.Node, keys []*expr.Expr) bool {
 	}
 }
 
+// matchesOnce reports whether it is certain that no left row matches two right rows.
+func matchesOnce(n *plan.Join) bool {
+	var keys []*expr.Expr
+	s := sidesOf(n)
+	for _, c := range expr.Conjuncts(n.Condition) {
+		if key, ok := s.key(c); ok {
+			keys = append(keys, key.Right)
+		}
+	}
+	return atMostOneRow(n.Right) || uniqueOn(n.Right, keys)
+}
+
 // fixRow reports whether the values of the known columns fix one row of node.
 // It adds to them some of the columns that they fix.
 func (known columnSet) fixRow(node plan.Node) (fixed bool) {
