@@ -6,6 +6,7 @@ import (
 
 	"github.com/colpack/colpack/internal/types"
 	"github.com/colpack/colpack/internal/vector"
+	"github.com/colpack/colpack/kernels"
 )
 
 // This file chooses among the schemes for scalars.
@@ -57,7 +58,7 @@ func (e *Encoder) numbers(w *writer, lanes []byte, rows int) {
 	if valueBits <= narrowBits && !w.max {
 		return
 	}
-	keys := func() []string {
+	keys := func() ([]string, []uint32) {
 		if width < laneBytes(e.t) { // a key is the same in every block
 			wides := make([]types.Int128, rows)
 			for i, n := range vector.Cast[int64](lanes) {
@@ -65,7 +66,7 @@ func (e *Encoder) numbers(w *writer, lanes []byte, rows int) {
 			}
 			lanes, width = vector.Cast[byte](wides), 16
 		}
-		return laneKeys(w.keys, lanes, width)
+		return laneKeys(w.keys, lanes, width), nil
 	}
 	pays := func(count, added, _ int) bool {
 		// Later blocks share the cost of the entries, if values repeat at all.
@@ -80,17 +81,21 @@ func (e *Encoder) numbers(w *writer, lanes []byte, rows int) {
 // drawn evenly from twice as many as a block has rows just pass.
 func repeats(added, total int) bool { return 5*added <= 4*total }
 
-func (e *Encoder) strings(w *writer, values []string, valid vector.Mask) {
+func (e *Encoder) strings(w *writer, v *vector.Vector, valid vector.Mask) {
 	total := 0
-	keys := func() []string {
-		keys := append(w.keys[:0], values...)
+	keys := func() (keys []string, keyOfRow []uint32) {
+		if v.Form == vector.Coded {
+			keys, keyOfRow, total = w.usedEntries(v, valid)
+			return keys, keyOfRow
+		}
+		keys = append(w.keys[:0], v.Strings...)
 		if valid != nil {
 			fillGaps(keys, valid)
 		}
 		for _, key := range keys {
 			total += len(key) + 1
 		}
-		return keys
+		return keys, nil
 	}
 	pays := func(_, added, addedBytes int) bool {
 		if valid != nil && !repeats(added, valid.Count()) && added > fewEntries {
@@ -103,6 +108,7 @@ func (e *Encoder) strings(w *writer, values []string, valid vector.Mask) {
 		return
 	}
 	w.texts.truncate(0)
+	values := new(vector.Reader).Strings(v)
 	for row, value := range values {
 		if valid != nil && !valid.Has(row) {
 			value = ""
@@ -112,16 +118,39 @@ func (e *Encoder) strings(w *writer, values []string, valid vector.Mask) {
 	e.texts(w, &w.texts, len(values) >= MaxRows/2 || len(w.texts.bytes) >= sampleBytes) // a short block is the last
 }
 
+// usedEntries gives the entries that coded texts use, in the order that they
+// appear, each row's index among them, and the rows' bytes plus one for each.
+func (w *writer) usedEntries(v *vector.Vector, valid vector.Mask) (keys []string, keyOfRow []uint32, total int) {
+	entries := v.Dict.Values.Strings
+	w.keyOfRow, w.keyOfCode = vector.Resize(w.keyOfRow, v.Len), vector.Resize(w.keyOfCode, len(entries))
+	keys, keyOfRow, keyOfCode := w.keys[:0], w.keyOfRow, w.keyOfCode
+	if vector.ConvertLanes(keyOfRow, v, 0); valid != nil {
+		fillGaps(keyOfRow, valid)
+	}
+	const unused = math.MaxUint32
+	kernels.Fill(keyOfCode, unused)
+	for row, code := range keyOfRow {
+		if keyOfCode[code] == unused {
+			keyOfCode[code], keys = uint32(len(keys)), append(keys, entries[code])
+		}
+		keyOfRow[row] = keyOfCode[code]
+		total += len(entries[code]) + 1
+	}
+	return keys, keyOfRow, total
+}
+
 // fewEntries always make a dictionary.
 const fewEntries = 256
 
-// dictionary writes the keys as codes, if that pays. pays is told the count of
-// entries, and the count and bytes of those that the block added.
-func (e *Encoder) dictionary(w *writer, keysOf func() []string, pays func(count, added, addedBytes int) bool) bool {
+// dictionary writes the keys as codes, if that pays. keysOf gives a key for each
+// row, or else fewer keys and each row's index among them. pays is told the
+// count of entries, and the count and bytes of those that the block added.
+func (e *Encoder) dictionary(w *writer, keysOf func() ([]string, []uint32), pays func(count, added, addedBytes int) bool) bool {
 	var keys []string
+	var keyOfRow []uint32
 	try := func(in *interner, limit int) (fits, wins bool) {
 		if keys == nil {
-			keys = keysOf()
+			keys, keyOfRow = keysOf()
 			w.keys, w.numbers = keys, vector.Resize(w.numbers, len(keys))
 		}
 		count, bytes := in.count(), len(in.keys.bytes)
@@ -131,11 +160,19 @@ func (e *Encoder) dictionary(w *writer, keysOf func() []string, pays func(count,
 		}
 		return fits, wins
 	}
+	writeCodes := func() {
+		if keyOfRow != nil {
+			w.keyNumbers = append(w.keyNumbers[:0], w.numbers...)
+			w.numbers = vector.Resize(w.numbers, len(keyOfRow))
+			kernels.Gather(w.numbers, w.keyNumbers, keyOfRow)
+		}
+		w.ints(w.numbers)
+	}
 	if e.trySharing.due() {
 		fits, wins := try(&e.entries, e.options.SharedBytes)
 		if e.full = !fits; e.trySharing.note(wins) {
 			body := w.begin(dictionaryScheme, 0)
-			w.ints(w.numbers)
+			writeCodes()
 			w.end(body)
 			return true
 		}
@@ -148,7 +185,7 @@ func (e *Encoder) dictionary(w *writer, keysOf func() []string, pays func(count,
 		return false
 	}
 	body := w.begin(dictionaryScheme, ownEntries)
-	w.ints(w.numbers)
+	writeCodes()
 	w.word(uint64(own.count()))
 	e.keys(w, &own.keys, true)
 	w.end(body)

@@ -77,7 +77,9 @@ func (e *Encoder) Bytes() int {
 
 func (e *Encoder) column(w *writer, v *vector.Vector) {
 	var reader vector.Reader
-	v = reader.Flat(v)
+	if v.Form != vector.Coded || e.t.Class() != types.Text {
+		v = reader.Flat(v)
+	}
 	first, valid := len(w.out), v.Valid
 	switch count := valid.Count(); {
 	case valid == nil || count == v.Len:
@@ -102,7 +104,7 @@ func (e *Encoder) values(w *writer, v *vector.Vector, valid vector.Mask) {
 	case types.Record:
 		e.fields(w, v)
 	case types.Text:
-		e.strings(w, v.Strings, valid)
+		e.strings(w, v, valid)
 	default:
 		e.numbers(w, w.filledLanes(v, valid), v.Len)
 	}

@@ -26,6 +26,8 @@ type writer struct {
 	codes               []uint16
 	texts               texts
 	keys                []string
+	keyOfRow, keyOfCode []uint32 // of coded texts
+	keyNumbers          []int64
 	values              []byte // a block's lanes, with its NULLs filled
 	frame               []byte
 	zstdEncoders        [zstd.SpeedBestCompression]*zstd.Encoder // by level
