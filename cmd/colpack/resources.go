@@ -63,7 +63,7 @@ func budgetWithin(limitBytes int64) int64 {
 	// keeps garbage within the slack is collecting more often where memory is tight.
 	debug.SetMemoryLimit(min(limitBytes-programBytes, debug.SetMemoryLimit(-1)))
 	if os.Getenv("GOGC") == "" {
-		debug.SetGCPercent(int(min(max(limitBytes/(10*colpack.MB), 25), 400)))
+		debug.SetGCPercent(int(min(max(limitBytes/(10*colpack.MB), 25), 200)))
 	}
 	return limitBytes - programBytes - max(minSlackBytes, limitBytes/8)
 }
