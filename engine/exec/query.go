@@ -13,6 +13,7 @@ import (
 	"context"
 	"math"
 	"math/rand/v2"
+	"slices"
 
 	"github.com/colpack/colpack/engine/expr"
 	"github.com/colpack/colpack/engine/plan"
@@ -109,7 +110,14 @@ func (q *query) stream(n plan.Node) stream {
 			return q.union(n, out)
 		case *plan.Unnest:
 			return q.unnest(n, out)
+		case *plan.Sort:
+			return q.sort(s, n, out)
+		case *plan.Window:
+			return q.window(s, n, out)
 		case *plan.Aggregate:
+			if slices.ContainsFunc(n.Calls, needsSortedRows) {
+				return q.sortedAggregate(s, n, out)
+			}
 			return q.aggregate(s, n, out)
 		case *plan.Join:
 			return q.join(s, n, out)

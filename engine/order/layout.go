@@ -144,7 +144,7 @@ type key struct {
 
 // keyOf shows the key of r.
 func (l *Layout) keyOf(r rows.Row) key {
-	k := key{words: vector.Cast[uint64](r.Bytes(8 * l.keyWords)), position: *r.Word(l.keyWords)}
+	k := key{words: vector.Cast[uint64](r.Bytes(8 * l.keyWords)), position: l.Position(r)}
 	if l.hasTail() {
 		k.tail = l.Shape.FirstText(r)
 	}
@@ -157,6 +157,12 @@ func (k key) compare(other key) int {
 	}
 	return cmp.Or(strings.Compare(k.tail, other.tail), cmp.Compare(k.position, other.position))
 }
+
+// Position is the number that r was encoded with.
+func (l *Layout) Position(r rows.Row) int64 { return *r.Word(l.keyWords) }
+
+// HasGroups reports whether rows can be in different groups.
+func (l *Layout) HasGroups() bool { return l.groupWords > 0 || l.groupSpelled > 0 }
 
 // Peers reports whether two rows are equal in every term.
 func (l *Layout) Peers(a, b rows.Row) bool {

@@ -13,15 +13,20 @@ import (
 // RangeBlocks is the number of blocks whose rows make a Range, on average.
 const RangeBlocks = 3
 
+// OpenBytes is the memory that holds one block of each run open.
+func OpenBytes(runs []Run) (bytes int64) {
+	for _, r := range runs {
+		bytes += r.widestBytes
+	}
+	return bytes
+}
+
 // NextMerge picks the runs to merge next, given the memory for their open
 // blocks. It takes them all if it can, or else the fewest and shortest after
 // which it could.
 func NextMerge(runs []Run, bytes int64) (chosen, rest []Run) {
 	slices.SortFunc(runs, func(a, b Run) int { return cmp.Compare(a.Rows, b.Rows) })
-	var all, taken int64
-	for _, r := range runs {
-		all += r.widestBytes
-	}
+	all, taken := OpenBytes(runs), int64(0)
 	if all <= bytes {
 		return runs, nil
 	}

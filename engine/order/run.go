@@ -91,3 +91,10 @@ func (s *Storage) free(b *block) {
 	s.Account.Release(b.recordBytes())
 	*b = block{}
 }
+
+// Free discards a run that no Merge has taken over.
+func (s *Storage) Free(r Run) {
+	for i := range r.blocks {
+		s.free(&r.blocks[i])
+	}
+}

@@ -1,0 +1,82 @@
+package exec
+
+import (
+	"slices"
+
+	"github.com/colpack/colpack/engine/expr"
+	"github.com/colpack/colpack/engine/plan"
+	"github.com/colpack/colpack/internal/types"
+)
+
+// A call with DISTINCT or an order of its own has to hold its frame in memory.
+// The usual frames are spared that, at the price of another sort.
+
+// splitWindow gives steps that compute n with one such call fewer, or nil.
+func splitWindow(n *plan.Window) plan.Node {
+	for i, c := range n.Calls {
+		rest := *n
+		rest.Calls = slices.Clone(n.Calls)
+		switch keys := ownOrder(c.AggregateCall); {
+		case c.Distinct && c.Frame.Start.Kind == plan.UnboundedPreceding:
+			rest.Input, rest.Calls[i] = takeFirstOfEach(n, c)
+		case keys != nil && !sameKeys(keys, n.Order) && coversPartition(n, c.Frame):
+			c.Frame = wholePartition
+			rest.Input = &plan.Window{Input: n.Input, Partition: n.Partition, Order: keys, Calls: []plan.WindowCall{c}}
+			if rest.Calls = slices.Delete(rest.Calls, i, i+1); len(rest.Calls) == 0 {
+				return rest.Input
+			}
+		default:
+			continue
+		}
+		return &plan.Project{Input: &rest, Definitions: plan.Pass(n.Columns())}
+	}
+	return nil
+}
+
+var wholePartition = plan.Frame{Start: plan.Edge{Kind: plan.UnboundedPreceding}, End: plan.Edge{Kind: plan.UnboundedFollowing}}
+
+// takeFirstOfEach turns DISTINCT into a filter for the first row with each value.
+func takeFirstOfEach(n *plan.Window, c plan.WindowCall) (plan.Node, plan.WindowCall) {
+	number := plan.WindowCall{Function: "row_number", Frame: wholePartition}
+	number.Column = &expr.Column{Name: "occurrence", Type: types.Int64}
+	numbered := &plan.Window{Input: n.Input, Partition: slices.Clone(n.Partition), Order: n.Order, Calls: []plan.WindowCall{number}}
+	for _, arg := range c.Args {
+		numbered.Partition = append(numbered.Partition, guarded(arg, c.Filter))
+	}
+	if c.Filter != nil {
+		numbered.Partition = append(numbered.Partition, c.Filter)
+	}
+	c.Distinct, c.Filter = false, expr.And(c.Filter, expr.Test(expr.OpEq, expr.Ref(number.Column), expr.Constant(types.IntOf(types.Int64, 1))))
+	return numbered, c
+}
+
+func coversPartition(n *plan.Window, f plan.Frame) bool {
+	reaches := func(e plan.Edge, end plan.EdgeKind) bool {
+		return e.Kind == end || e.Kind == plan.CurrentRow && f.Unit != plan.Rows && len(n.Order) == 0
+	}
+	return reaches(f.Start, plan.UnboundedPreceding) && reaches(f.End, plan.UnboundedFollowing)
+}
+
+// ownOrder is the order in which a call needs its rows, or nil if they will do
+// as they come. It brings together the rows that DISTINCT takes as one.
+func ownOrder(c plan.AggregateCall) []plan.SortKey {
+	var keys []plan.SortKey
+	byValue := c.Call != nil && c.Call.Holistic && !c.Call.Ordered
+	for _, k := range c.Order {
+		if k.Expr = guarded(k.Expr, c.Filter); !byValue {
+			keys = append(keys, k)
+		}
+	}
+	for i, arg := range c.Args {
+		if byValue && i == 0 || c.Distinct && !byValue {
+			keys = append(keys, plan.SortKey{Expr: guarded(arg, c.Filter)})
+		}
+	}
+	return keys
+}
+
+func sameKeys(a, b []plan.SortKey) bool {
+	return slices.EqualFunc(a, b, func(a, b plan.SortKey) bool {
+		return a.Descending == b.Descending && a.NullsFirst == b.NullsFirst && expr.Equal(a.Expr, b.Expr)
+	})
+}
