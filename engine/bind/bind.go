@@ -27,8 +27,8 @@ type Catalog interface {
 
 // Source is what a name stands for. Exactly one of Table, View and Bound is set.
 type Source struct {
-	Table scan.Table
-	View  *sql.Query
+	Table      scan.Table
+	View       *sql.Query
 	ViewParams map[string]types.Value
 	// Bound is a plan that is already bound. Each mention needs one with columns of its own.
 	Bound *Relation
