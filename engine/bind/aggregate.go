@@ -37,11 +37,16 @@ func (s *block) groupAggregate(c *sql.Call) *expr.Expr {
 	if owner != s {
 		s.uses = s.uses[:firstUse]
 	}
-	for _, d := range owner.derivedOrder {
-		if d.aggregate != nil && sameAggregate(d.aggregate, &call) {
-			return owner.mention(c, d.column)
+	key := fingerprint(append(slices.Clip(call.Args), call.Filter)...)
+	for _, earlier := range owner.aggregates[key] {
+		if sameAggregate(earlier, &call) {
+			return owner.mention(c, earlier.Column)
 		}
 	}
+	if owner.aggregates == nil {
+		owner.aggregates = map[uint64][]*plan.AggregateCall{}
+	}
+	owner.aggregates[key] = append(owner.aggregates[key], &call)
 	owner.derive(&derived{kind: byAggregate, at: c.Pos, column: call.Column, inputs: inputs, aggregate: &call})
 	return owner.mention(c, call.Column)
 }

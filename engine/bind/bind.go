@@ -102,7 +102,7 @@ func rowwise(input Relation, env Env, place string, bind func(*block) *expr.Expr
 // Convert casts and renames the columns of r, in order, to those of schema.
 func Convert(r Relation, schema types.Schema) (converted Relation, err error) {
 	defer catch(&err)
-	b, p := newBinder(Env{}), newProjection(r.Plan)
+	b, p := newBinder(Env{}), newProjection(r.Plan.Columns())
 	for i, column := range r.Plan.Columns() {
 		p.add(schema[i].Name, b.cast(sql.Pos(0), expr.Ref(column), schema[i].Type))
 	}

@@ -128,6 +128,7 @@ func TestLargeQueries(t *testing.T) {
 		"OR":       {text: "from t where " + joined(20_000, " or ", "a = %[1]d")},
 		"UNION":    {text: joined(5_000, " union ", "select %[1]d")},
 		"columns":  {text: "select " + joined(types.MaxColumns, ",", "C%[1]d") + " from wide group by all order by all"},
+		"sums":     {text: "select " + joined(types.MaxColumns, ",", "a + %[1]d, sum(a + %[1]d)") + " from t group by all"},
 		"nesting":  {text: "select " + strings.Repeat("(a + ", sql.MaxDepth) + "a" + strings.Repeat(")", sql.MaxDepth) + " from t"},
 		"queries":  {text: strings.Repeat("from (", sql.MaxDepth) + "from t" + strings.Repeat(")", sql.MaxDepth)},
 		"CTEs":     {text: "with c0 as (from t), " + joined(60, ",", "c%[2]d as (from c%[1]d union all from c%[1]d)") + " from c60"},

@@ -21,6 +21,7 @@ type block struct {
 
 	derived      map[*expr.Column]*derived
 	derivedOrder []*derived
+	aggregates   map[uint64][]*plan.AggregateCall // by the fingerprint of their inputs
 	namedWindows []sql.NamedWindow
 	grouping     grouping
 

@@ -51,9 +51,10 @@ func (b *binder) restate(e *expr.Expr, t types.Type) *expr.Expr {
 	isExact := func(t types.Type) bool { return t.IsNumber() && t.Class() == types.Exact }
 	isDay := func(t types.Type) bool { return t == types.Date || t.Kind == types.KindTimestamp }
 	switch from := e.Type; {
-	case from.IsInteger() && t.IsInteger():
-		if lo, hi := t.Limits(); !e.Value.Int.Less(lo) && !hi.Less(e.Value.Int) {
-			return expr.Constant(types.WideOf(t, e.Value.Int))
+	case isExact(from) && isExact(t) && from.Scale <= t.Scale:
+		n, ok := e.Value.Int.CheckedMul(types.Pow10(int(t.Scale - from.Scale)))
+		if lo, hi := t.Limits(); ok && !n.Less(lo) && !hi.Less(n) {
+			return expr.Constant(types.WideOf(t, n))
 		}
 	case from == types.String && t.Kind == types.KindCategorical:
 		if i := slices.Index(t.Labels(), e.Value.Text); i >= 0 {

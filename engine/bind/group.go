@@ -28,11 +28,7 @@ type grouping struct {
 
 // hides reports whether column is known to be out of reach after grouping.
 func (g *grouping) hides(column *expr.Column) bool {
-	if !g.grouped {
-		return false
-	}
-	_, isKey := g.keys.ofColumn[column]
-	return !isKey
+	return g.grouped && g.keys.find(expr.Ref(column)) < 0
 }
 
 // columnAfter is the column that stands for a key that is a column of FROM.
@@ -65,7 +61,7 @@ func (s *block) forSubquery(e *expr.Expr) *expr.Expr {
 
 func (s *block) groupBy(sel *sql.Select) {
 	g := &s.grouping
-	g.keys = &projection{ofColumn: map[*expr.Column]int{}}
+	g.keys = newProjection(nil)
 	if sel.GroupByAll {
 		for _, out := range s.outputs {
 			if needs := s.needs(out.expr); needs&^byStep == 0 && len(expr.Columns(out.expr)) > 0 {

@@ -59,7 +59,7 @@ func (b *binder) selectQuery(sel *sql.Select, q *sql.Query, outer *block) Relati
 
 // finish adds the steps for DISTINCT, ORDER BY, LIMIT and the select list.
 func (s *block) finish(node plan.Node, sel *sql.Select, distinctOn []*expr.Expr, order []plan.SortKey, q *sql.Query) Relation {
-	p := newProjection(node)
+	p := newProjection(node.Columns())
 	names := make([]string, len(s.outputs))
 	for i, out := range s.outputs {
 		names[i] = out.name
@@ -98,50 +98,6 @@ func replaceColumns(e *expr.Expr, from, to []*expr.Column) *expr.Expr {
 		}
 		return e
 	})
-}
-
-// projection collects the definitions of a step that gives each of them a column of its own.
-type projection struct {
-	definitions []plan.Definition
-	passable    map[*expr.Column]bool // the input's columns that have not passed through yet
-	ofColumn    map[*expr.Column]int  // the first definition that is just this column
-}
-
-func newProjection(input plan.Node) *projection {
-	return &projection{passable: columnSet(input.Columns()), ofColumn: map[*expr.Column]int{}}
-}
-
-func (p *projection) add(name string, e *expr.Expr) int {
-	definition := plan.Definition{Column: e.Column, Expr: e}
-	if p.passable[e.Column] {
-		delete(p.passable, e.Column)
-	} else {
-		definition = define(name, e)
-	}
-	if _, seen := p.ofColumn[e.Column]; !seen && e.Op == expr.OpColumn {
-		p.ofColumn[e.Column] = len(p.definitions)
-	}
-	p.definitions = append(p.definitions, definition)
-	return len(p.definitions) - 1
-}
-
-// find returns the place of the definition of e, or -1.
-func (p *projection) find(e *expr.Expr) int {
-	if e.Op != expr.OpColumn {
-		return slices.IndexFunc(p.definitions, func(d plan.Definition) bool { return expr.Equal(d.Expr, e) })
-	}
-	if i, ok := p.ofColumn[e.Column]; ok {
-		return i
-	}
-	return -1
-}
-
-func (p *projection) findOrAdd(e *expr.Expr) *expr.Column {
-	i := p.find(e)
-	if i < 0 {
-		i = p.add("key", e)
-	}
-	return p.definitions[i].Column
 }
 
 // numberRows adds a last column that counts the rows of each partition from 1.
