@@ -15,7 +15,7 @@ import (
 	"github.com/colpack/colpack/bench/internal/duck"
 )
 
-//go:embed data/*.sql
+//go:embed recipes/*.sql
 var recipes embed.FS
 
 const duckFile = "tables.duckdb"
@@ -62,7 +62,7 @@ func (b *bench) generate(recipes ...string) (*corpus, error) {
 
 func (b *bench) runRecipe(recipe, dir, baseDir string) error {
 	log.Printf("generating %s", dir)
-	script, err := recipes.ReadFile("data/" + recipe + ".sql")
+	script, err := recipes.ReadFile("recipes/" + recipe + ".sql")
 	if err != nil {
 		return err
 	}

@@ -1,0 +1,1 @@
+call dsdgen(sf = ${scale});

@@ -1,0 +1,1 @@
+call dbgen(sf = ${scale});
