@@ -180,3 +180,19 @@ func TestALateValueDecidesTheTypeForEveryPlan(t *testing.T) {
 		}
 	}
 }
+
+func TestABatchKeyAddsItsRowsOnce(t *testing.T) {
+	db, path := openDB(t, colpack.Options{}), filepath.Join(t.TempDir(), "t.colpack")
+	o := colpack.WriteOptions{Append: true, BatchKey: "monday"}
+	for _, repeated := range []bool{false, true} {
+		if written, err := db.SQL("from range(3)").Write(t.Context(), path, o); err != nil || written.Repeated != repeated {
+			t.Fatalf("got %+v, %v", written, err)
+		}
+	}
+	if _, err := db.SQL("from range(4)").Write(t.Context(), path, o); err == nil {
+		t.Error("other rows were taken under a known key")
+	}
+	if got := rowsOf(t, db.File(path)); got != "0\n1\n2" {
+		t.Errorf("the dataset holds %q", got)
+	}
+}

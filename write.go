@@ -33,6 +33,9 @@ type WriteOptions struct {
 	Again bool
 	// AllowRename lets an append both lack a column and add one.
 	AllowRename bool
+	// BatchKey names the rows, so that a job which runs again does not add them twice. An append
+	// under a known key changes nothing if its rows are the same, and fails if they are not.
+	BatchKey string
 }
 
 // Written tells what a write did.
@@ -42,6 +45,8 @@ type Written struct {
 	Columns []Column
 	// Held lists the source files that an append left out, because the dataset holds them.
 	Held []string
+	// Repeated says that the dataset held all the rows already, and is unchanged.
+	Repeated bool
 	// Notes tells of each choice made in reading the source files.
 	Notes []string
 	// Sampled says that the types of a text file were taken from a sample.
@@ -49,7 +54,7 @@ type Written struct {
 }
 
 func writtenOf(w engine.Written) Written {
-	return Written{w.Rows, w.Bytes, columnsOf(w.Schema), w.Held, w.Notes, w.Sampled}
+	return Written{w.Rows, w.Bytes, columnsOf(w.Schema), w.Held, w.Repeated, w.Notes, w.Sampled}
 }
 
 // Write runs f into a dataset or a file, which appears whole or not at all. It takes at most one
@@ -82,7 +87,10 @@ func (f *Frame) writeOptions(ctx context.Context, options []WriteOptions) (engin
 		return engine.WriteOptions{}, err
 	}
 	o := options[0]
-	internal := engine.WriteOptions{Format: o.Format, Compression: o.Compression, NoHeader: o.NoHeader, Again: o.Again, AllowRename: o.AllowRename}
+	internal := engine.WriteOptions{
+		Format: o.Format, Compression: o.Compression, NoHeader: o.NoHeader,
+		Again: o.Again, AllowRename: o.AllowRename, BatchKey: o.BatchKey,
+	}
 	switch {
 	case len(options) > 1:
 		return internal, invalid("a write takes one set of options, not %d", len(options))

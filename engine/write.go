@@ -35,6 +35,7 @@ type WriteOptions struct {
 	// The rest are for datasets.
 	Again       bool // append a file that the dataset already holds
 	AllowRename bool
+	BatchKey    string
 }
 
 // Written tells what a write did.
@@ -43,6 +44,8 @@ type Written struct {
 	Schema      types.Schema
 	// Held lists the source files that were left out, because the dataset holds them already.
 	Held []string
+	// Repeated says that the dataset held all the rows already, and is unchanged.
+	Repeated bool
 	// Notes tells of each choice made in reading the source files.
 	Notes []string
 	// Sampled says that some types were taken from a sample.
@@ -103,8 +106,8 @@ func (r *Run) write(q Query, path string, o WriteOptions) (Written, error) {
 		return Written{}, fault.New(fault.InvalidArgument, "the name %q does not tell a format: end it in .colpack, .csv, .tsv, .jsonl, .json, .parquet or .arrow, or give the format", path)
 	case o.Format == DatasetFormat:
 		return r.writeDataset(q, path, o)
-	case o.Mode == dataset.Append:
-		return Written{}, fault.New(fault.InvalidArgument, "only a dataset can be appended to, and %s is a file", path)
+	case o.Mode == dataset.Append || o.BatchKey != "":
+		return Written{}, fault.New(fault.InvalidArgument, "only a dataset takes an append or a batch key, and %s is a file", path)
 	}
 	q = sorted(q, o.SortBy)
 	_, compression := files.FormatOf(path)

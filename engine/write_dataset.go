@@ -15,7 +15,10 @@ func (r *Run) writeDataset(q Query, path string, o WriteOptions) (Written, error
 	if o.Compression != "" && o.Compression != "max" {
 		return Written{}, fault.New(fault.InvalidArgument, "the compression of a dataset can only be max, not %q", o.Compression)
 	}
-	options := dataset.WriteOptions{Mode: o.Mode, Workers: r.engine.Workers, MaxCompression: o.Compression == "max", AllowRename: o.AllowRename}
+	options := dataset.WriteOptions{
+		Mode: o.Mode, Workers: r.engine.Workers, MaxCompression: o.Compression == "max",
+		AllowRename: o.AllowRename, BatchKey: o.BatchKey,
+	}
 	var held []string
 	if source, ok := q.(Files); ok && !slices.ContainsFunc(source.Paths, IsDataset) {
 		in := intake{Files: source}
@@ -23,7 +26,7 @@ func (r *Run) writeDataset(q Query, path string, o WriteOptions) (Written, error
 			return Written{}, err
 		}
 		if len(in.Paths) == 0 {
-			return Written{Held: in.held}, nil
+			return Written{Held: in.held, Repeated: true}, nil
 		}
 		q, options.Sources, held = in.Files, in.receipts, in.held
 	}
@@ -38,7 +41,8 @@ func (r *Run) writeDataset(q Query, path string, o WriteOptions) (Written, error
 		return Written{}, err
 	}
 	result := w.Result()
-	if written.Rows, written.Bytes, written.Held = result.Rows, result.Bytes, held; result.Repeated {
+	written.Rows, written.Bytes, written.Held, written.Repeated = result.Rows, result.Bytes, held, result.Repeated
+	if result.Repeated {
 		for _, receipt := range options.Sources { // another writer added them meanwhile
 			written.Held = append(written.Held, receipt.Name)
 		}

@@ -27,7 +27,7 @@ type token struct {
 }
 
 // symbols lists longer symbols before their prefixes.
-var symbols = strings.Fields(`!~~* !~~ ~~* ~~~ ->> :: := => -> <= >= <> != == << >> || && // ** ~~ !~ ^@
+var symbols = strings.Fields(`!~~* !~~ ~~* ~~~ !~* ~* ->> :: := => -> <= >= <> != == << >> || && // ** ~~ !~ ^@
 	( ) [ ] { } , ; . : + - * / % ^ & | ~ ! < > = @`)
 
 // lexer cuts text into tokens.

@@ -36,7 +36,8 @@ var infixes = map[string]struct {
 	"like": {precIn, LikeOp}, "ilike": {precIn, ILikeOp}, "glob": {precIn, GlobOp},
 	"~~": {precOther, LikeOp}, "~~*": {precOther, ILikeOp}, "~~~": {precOther, GlobOp},
 	"!~~": {precOther, LikeOp}, "!~~*": {precOther, ILikeOp},
-	"~": {prec: precOther}, "!~": {prec: precOther}, "^@": {prec: precOther},
+	"~": {prec: precOther}, "!~": {prec: precOther}, "~*": {prec: precOther}, "!~*": {prec: precOther},
+	"^@": {prec: precOther},
 	"->": {prec: precOther}, "->>": {prec: precOther}, "&&": {prec: precOther},
 	"||": {precOther, Concat}, "&": {precOther, BitAnd}, "|": {precOther, BitOr},
 	"<<": {precOther, ShiftLeft}, ">>": {precOther, ShiftRight},
@@ -176,7 +177,9 @@ func (p *parser) specialInfix(at Pos, key string, left Expr, prec precedence) Ex
 		p.expect("to")
 		return call(at, "regexp_full_match", left, p.operand(prec))
 	case "~", "!~":
-		return call(at, "regexp_full_match", left, p.operand(prec))
+		return call(at, "regexp_matches", left, p.operand(prec))
+	case "~*", "!~*":
+		return call(at, "regexp_matches", left, p.operand(prec), &Literal{at, String, "i"})
 	case "^@":
 		return call(at, "starts_with", left, p.operand(prec))
 	case "at":
