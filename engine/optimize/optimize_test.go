@@ -54,7 +54,7 @@ func describe(t testing.TB, rows int64, columns string) *described {
 	return table
 }
 
-type catalog map[string]*described
+type catalog map[string]scan.Table
 
 func (c catalog) Names() []string                        { return slices.Sorted(maps.Keys(c)) }
 func (c catalog) Table(name string) (bind.Source, error) { return bind.Source{Table: c[name]}, nil }
