@@ -14,9 +14,9 @@ func patternFunctions() []definition {
 		{"like like_escape", "text, pattern[, escape]", "`text LIKE pattern`: `%` is any characters and `_` is one.", like(false)},
 		{"ilike ilike_escape", "text, pattern[, escape]", "`text ILIKE pattern`: the same in any letter case.", like(true)},
 		{"glob", "text, pattern", "`text GLOB pattern`: `*` is any characters, `?` is one, and `[a-z]` or `[!a-z]` one of a set.", regexpTest(globSource)},
-		{"regexp_matches regexp_like", "text, regexp[, options]", "Whether any part matches a [regular expression](#regular-expressions).",
+		{"regexp_matches regexp_like", "text, regexp[, options]", "Whether any part matches a [regular expression](#regular-expressions). Also `~`.",
 			regexpTest(func(s string) string { return s })},
-		{"regexp_full_match", "text, regexp[, options]", "Whether all of it matches. Also `~` and `SIMILAR TO`.",
+		{"regexp_full_match", "text, regexp[, options]", "Whether all of it matches. Also `SIMILAR TO`.",
 			regexpTest(func(s string) string { return `\A(?:` + s + `)\z` })},
 		{"regexp_extract", "text, regexp[, group[, options]]", "The first match, or a group of it, or the empty string.", regexpExtract},
 		{"regexp_extract_all", "text, regexp[, group[, options]]", "The list of all matches, or of a group of each.", regexpExtractAll},
@@ -179,7 +179,7 @@ func groupCall(args []Argument) (c *regexpCall, group int, err error) {
 
 // groupOf gives the text of a group, and whether it took part in the match.
 func groupOf(s string, match []int, group int) (string, bool) {
-	if 2*group >= len(match) || match[2*group] < 0 {
+	if group < 0 || 2*group >= len(match) || match[2*group] < 0 {
 		return "", false
 	}
 	return s[match[2*group]:match[2*group+1]], true

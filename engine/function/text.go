@@ -79,6 +79,8 @@ func textFunctions() []definition {
 		{"strip_accents", "text", "Without accents.", overloads(pure1(stripAccents))},
 		{"levenshtein editdist3", "a, b", "The fewest bytes to insert, delete or replace to turn one into the other.", overloads(stateful(levenshtein))},
 		{"hamming mismatches", "a, b", "The bytes that differ between two strings of one length.", overloads(each2(hamming).fallible())},
+		{"printf", "format, value, ...", "Writes values by a format such as `%s: %05.2f`.", formatting(percentFields)},
+		{"format", "format, value, ...", "Writes values by a format such as `{}: {:,.2f}`.", formatting(braceFields)},
 	}
 }
 
