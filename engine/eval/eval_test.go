@@ -187,9 +187,6 @@ var everyday = []string{
 func TestWarmBatchesDoNotAllocate(t *testing.T) {
 	b := plainBatch(2048)
 	for _, text := range everyday {
-		if strings.HasPrefix(text, "regexp") {
-			continue // package regexp allocates
-		}
 		e, columns := bound(t, text)
 		p := eval.Compile([]*expr.Expr{e}, columns)
 		run := func() {

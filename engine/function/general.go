@@ -3,10 +3,14 @@ package function
 import (
 	"cmp"
 	"crypto/rand"
+	"math"
+	"slices"
 	"strings"
 
 	"github.com/colpack/colpack/internal/fault"
 	"github.com/colpack/colpack/internal/types"
+	"github.com/colpack/colpack/internal/vector"
+	"github.com/colpack/colpack/kernels"
 )
 
 func generalFunctions() []definition {
@@ -48,7 +52,7 @@ func extreme(sign int) resolver {
 		case t.IsWide():
 			c = eachMany(best(sign, types.Int128.Cmp), params...)
 		default:
-			c = eachMany(best(sign, cmp.Compare[int64]), params...)
+			c = stateful(func() *Call { return extremeInts(sign, params) })
 		}
 		c.Bounds = func(args []types.Bounds) types.Bounds {
 			b := args[0].Union(args[0])
@@ -59,6 +63,27 @@ func extreme(sign int) resolver {
 		}
 		return c.typed(t).seesNulls(), nil
 	}
+}
+
+// extremeInts goes a column at a time, without a branch.
+func extremeInts(sign int, params []types.Type) *Call {
+	flip := int64(sign >> 1) // all ones for least: the complement reverses the order
+	withNulls := eachMany(best(sign, cmp.Compare[int64]), params...).newKernel()
+	return rowWise(func(f *Frame) {
+		if slices.ContainsFunc(f.args, func(v *vector.Vector) bool { return v.Valid != nil }) {
+			withNulls(f)
+			return
+		}
+		out := vector.Make[int64](f.out, f.n)
+		kernels.Fill(out, math.MinInt64^flip)
+		for i := range f.args {
+			in := read[int64](f, i)
+			for row, n := range out {
+				out[row] = max(n^flip, in.at(uint32(row))^flip) ^ flip
+			}
+		}
+		f.finish()
+	}, params[0], params...)
 }
 
 func best[T any](sign int, compare func(a, b T) int) func(*Frame, []T) T {

@@ -2,7 +2,7 @@ package function
 
 import (
 	"regexp"
-	"regexp/syntax"
+	"slices"
 	"strings"
 
 	"github.com/colpack/colpack/internal/fault"
@@ -24,21 +24,6 @@ func patternFunctions() []definition {
 		{"regexp_split_to_array string_split_regex str_split_regex", "text, regexp[, options]", "The list of the parts between matches.", regexpSplit},
 		{"regexp_escape", "text", "A regular expression that matches just that text.", overloads(pure1(regexp.QuoteMeta))},
 	}
-}
-
-// regex is a compiled regular expression, or the reason why it is none.
-type regex struct {
-	*regexp.Regexp
-	needle string // that every match contains
-	err    error
-}
-
-// find gives the offsets of the groups of up to most matches, or all if it is -1.
-func (r *regex) find(s string, most int) [][]int {
-	if !strings.Contains(s, r.needle) {
-		return nil
-	}
-	return r.FindAllStringSubmatchIndex(s, most)
 }
 
 // regexpCall is what the functions of regular expressions share. Their first
@@ -95,47 +80,21 @@ func (c *regexpCall) compile(pattern string) *regex {
 	if c.source != nil {
 		pattern = c.source(pattern)
 	}
-	compiled, err := regexp.Compile(c.flags + pattern)
-	if err != nil {
-		return &regex{err: fault.New(fault.BadValue, "%q", err)}
-	}
-	r := &regex{Regexp: compiled}
-	if tree, err := syntax.Parse(c.flags+pattern, syntax.Perl); err == nil {
-		r.needle = requiredText(tree)
-	}
-	return r
-}
-
-// requiredText is the longest literal that a match cannot do without.
-func requiredText(tree *syntax.Regexp) (longest string) {
-	switch tree.Op {
-	case syntax.OpLiteral:
-		if tree.Flags&syntax.FoldCase == 0 {
-			return string(tree.Rune)
-		}
-	case syntax.OpConcat, syntax.OpCapture, syntax.OpPlus:
-		for _, sub := range tree.Sub {
-			if text := requiredText(sub); len(text) > len(longest) {
-				longest = text
-			}
-		}
-	}
-	return longest
+	return compileRegex(c.flags + pattern)
 }
 
 // build finishes the call that with makes. compiled gives a row's expression,
 // or fails the row and gives nil.
-func (c *regexpCall) build(with func(compiled func(f *Frame, pattern string) *regex) *Call) *Call {
+func (c *regexpCall) build(with func(compiled func(f *Frame, pattern string) *matcher) *Call) *Call {
 	call := stateful(func() *Call {
-		latest := lastOf(c.compile)
-		return with(func(f *Frame, pattern string) *regex {
-			if c.fixed != nil {
-				return c.fixed
+		latest, m := lastOf(c.compile), &matcher{regex: c.fixed}
+		return with(func(f *Frame, pattern string) *matcher {
+			if c.fixed == nil {
+				if m.regex = latest(pattern); !f.failUnless(m.err == nil, m.err) {
+					return nil
+				}
 			}
-			if r := latest(pattern); f.failUnless(r.err == nil, r.err) {
-				return r
-			}
-			return nil
+			return m
 		})
 	})
 	call.Fallible = call.Fallible || c.fixed == nil
@@ -154,12 +113,12 @@ func regexpTest(source func(string) string) resolver {
 		case c == nil || err != nil:
 			return nil, err
 		case c.fixed != nil:
-			return matching(len(args), c.fixed.needle, func() func(string) bool { return c.fixed.MatchString }), nil
+			return matching(len(args), c.fixed.needle, func() func(string) bool { return (&matcher{regex: c.fixed}).matches }), nil
 		}
-		return c.build(func(compiled func(*Frame, string) *regex) *Call {
+		return c.build(func(compiled func(*Frame, string) *matcher) *Call {
 			return each2(func(f *Frame, s, pattern string) bool {
 				r := compiled(f, pattern)
-				return r != nil && r.MatchString(s)
+				return r != nil && r.matches(s)
 			})
 		}), nil
 	}
@@ -190,10 +149,10 @@ func regexpExtract(args []Argument) (*Call, error) {
 	if c == nil || err != nil {
 		return nil, err
 	}
-	return c.build(func(compiled func(*Frame, string) *regex) *Call {
+	return c.build(func(compiled func(*Frame, string) *matcher) *Call {
 		return each2(func(f *Frame, s, pattern string) (text string) {
-			if r := compiled(f, pattern); r != nil && strings.Contains(s, r.needle) {
-				text, _ = groupOf(s, r.FindStringSubmatchIndex(s), group)
+			if r := compiled(f, pattern); r != nil {
+				text, _ = groupOf(s, r.find(s, false), group)
 			}
 			return text
 		})
@@ -208,11 +167,11 @@ func regexpExtractAll(args []Argument) (*Call, error) {
 		return nil, err
 	}
 	result := types.List(types.String)
-	return c.build(func(compiled func(*Frame, string) *regex) *Call {
+	return c.build(func(compiled func(*Frame, string) *matcher) *Call {
 		return eachValue(func(f *Frame, v []types.Value) types.Value {
 			list, r := types.NestedOf(result, nil), compiled(f, v[1].Text)
 			if r != nil && f.failUnless(group <= r.NumSubexp(), errNoGroup) {
-				for _, match := range r.find(v[0].Text, -1) {
+				for match := range slices.Chunk(r.find(v[0].Text, true), r.width()) {
 					text, ok := groupOf(v[0].Text, match, group)
 					list.Items = append(list.Items, types.Value{Type: types.String, Valid: ok, Text: text})
 				}
@@ -229,18 +188,14 @@ func regexpReplace(args []Argument) (*Call, error) {
 	if c == nil || err != nil {
 		return nil, err
 	}
-	most := 1
-	if c.global {
-		most = -1
-	}
-	return c.build(func(compiled func(*Frame, string) *regex) *Call {
+	return c.build(func(compiled func(*Frame, string) *matcher) *Call {
 		return each3(func(f *Frame, s, pattern, with string) string {
 			r := compiled(f, pattern)
 			if r == nil {
 				return s
 			}
 			text, done := f.text[:0], 0
-			for _, match := range r.find(s, most) {
+			for match := range slices.Chunk(r.find(s, c.global), r.width()) {
 				text, done = f.appendRewritten(append(text, s[done:match[0]]...), with, s, match), match[1]
 			}
 			return f.keep(append(text, s[done:]...))
@@ -272,12 +227,17 @@ func regexpSplit(args []Argument) (*Call, error) {
 	if c == nil || err != nil {
 		return nil, err
 	}
-	return c.build(func(compiled func(*Frame, string) *regex) *Call {
+	return c.build(func(compiled func(*Frame, string) *matcher) *Call {
 		return textLists(func(f *Frame, dst []string, s, pattern string) []string {
-			if r := compiled(f, pattern); r != nil && s != "" {
-				return append(dst, r.Split(s, -1)...)
+			done := 0
+			if r := compiled(f, pattern); r != nil {
+				for match := range slices.Chunk(r.find(s, true), r.width()) {
+					if match[1] > 0 && match[0] < len(s) {
+						dst, done = append(dst, s[done:match[0]]), match[1]
+					}
+				}
 			}
-			return append(dst, s)
+			return append(dst, s[done:])
 		})
 	}), nil
 }
