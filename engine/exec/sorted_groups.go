@@ -16,7 +16,8 @@ const (
 	minBucketBytes  = 256 << 10
 	soloBucketBytes = 8 << 20
 	// stretchRows is a morsel of a sequence that all the workers share.
-	stretchRows = 64 * order.MaxStep
+	stretchRows       = 64 * order.MaxStep
+	forcedStretchRows = 500
 )
 
 // sequenceSink takes the rows from start up to end of a sequence of whole groups.
@@ -145,8 +146,11 @@ func (q *query) shareSorted(sorter *sorter, out sequenceSink) error {
 	}
 	defer sorter.storage.Free(run)
 	sorter.step.account.Promise(0)
-	all := run.Sequence()
-	return q.each((all.Len+stretchRows-1)/stretchRows, func(w *worker, i int) error {
-		return out(w, all, i*stretchRows, min((i+1)*stretchRows, all.Len))
+	all, stretch := run.Sequence(), stretchRows
+	if q.Settings.ForceSpill {
+		stretch = forcedStretchRows
+	}
+	return q.each((all.Len+stretch-1)/stretch, func(w *worker, i int) error {
+		return out(w, all, i*stretch, min((i+1)*stretch, all.Len))
 	})
 }

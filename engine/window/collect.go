@@ -91,13 +91,16 @@ type lister struct {
 	account *memory.Account
 	args    *arguments
 	// waiting is loaded rows that are still to be added to the elements.
-	waiting  []uint32
-	part     *vector.Vector
-	elements *vector.Builder
-	bytes    int
-	reserved int
-	ends     []int
-	out      *vector.Vector
+	waiting       []uint32
+	waitingBytes  int
+	constantBytes int // of an argument that the rows do not hold
+	reader        vector.Reader
+	part          *vector.Vector
+	elements      *vector.Builder
+	bytes         int
+	reserved      int
+	ends          []int
+	out           *vector.Vector
 }
 
 // builderSlack is how many times its contents a Builder may hold as it grows.
@@ -105,7 +108,11 @@ const builderSlack = 2
 
 func (s *source) newLister(call *Call) *lister {
 	t := call.Args[0].Type
-	return &lister{account: s.account, args: s.newArguments(call, false), part: vector.New(t), elements: vector.NewBuilder(t), out: vector.New(call.Result)}
+	l := &lister{account: s.account, args: s.newArguments(call, false), part: vector.New(t), elements: vector.NewBuilder(t), out: vector.New(call.Result)}
+	if constant := call.Args[0].Constant; constant != nil {
+		l.constantBytes = vector.Of(t, *constant).Bytes()
+	}
+	return l
 }
 
 func (l *lister) reduce(starts, ends []int) *vector.Vector {
@@ -116,19 +123,7 @@ func (l *lister) reduce(starts, ends []int) *vector.Vector {
 	l.elements.Reset()
 	l.bytes, l.ends = 0, l.ends[:0]
 	for i := 0; i < len(starts) && l.bytes < maxCollectedBytes; i++ {
-		a, from := l.args, l.bytes
-		for row := starts[i]; row < ends[i]; row++ {
-			if !a.has(row) || len(l.waiting) >= a.source.Step {
-				l.flush()
-				checkSize("list", l.bytes-from)
-			}
-			if !a.has(row) {
-				a.loadFrom(row)
-			}
-			if a.taken.Has(row - a.start) {
-				l.waiting = append(l.waiting, uint32(row-a.start))
-			}
-		}
+		l.collect(starts[i], ends[i])
 		l.ends = append(l.ends, l.elements.Len+len(l.waiting))
 	}
 	l.flush()
@@ -144,11 +139,32 @@ func (l *lister) reduce(starts, ends []int) *vector.Vector {
 	return l.out
 }
 
+func (l *lister) collect(start, end int) {
+	a, from := l.args, l.bytes
+	for row := start; row < end; row++ {
+		if !a.has(row) || l.waitingBytes >= maxCollectedBytes {
+			l.flush()
+			checkSize("list", l.bytes-from)
+		}
+		if !a.has(row) {
+			a.loadFrom(row)
+		}
+		if a.taken.Has(row - a.start) {
+			l.waiting = append(l.waiting, uint32(row-a.start))
+			l.waitingBytes += l.constantBytes + a.source.layout.Shape.SizeOf(a.rows[row-a.start])
+		}
+	}
+	if l.bytes > from {
+		l.flush()
+		checkSize("list", l.bytes-from)
+	}
+}
+
 func (l *lister) flush() {
 	if len(l.waiting) == 0 {
 		return
 	}
-	l.part.Take(l.args.values[0], l.waiting)
+	l.part.Take(l.reader.Flat(l.args.values[0]), l.waiting)
 	// A Builder widens narrow lanes.
 	l.bytes += max(l.part.Bytes(), 8*l.part.Len)
 	if more := builderSlack*l.bytes - l.reserved; more > 0 {
@@ -156,5 +172,5 @@ func (l *lister) flush() {
 		l.reserved += more
 	}
 	l.elements.Append(l.part)
-	l.waiting = l.waiting[:0]
+	l.waiting, l.waitingBytes = l.waiting[:0], 0
 }
