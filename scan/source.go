@@ -19,7 +19,11 @@ func (t sourceTable) Stats(int) Stats             { return Stats{} }
 func (t sourceTable) Open(ctx context.Context, request Request) (format.Cursor, error) {
 	r := request.settled()
 	columns := r.touched()
-	inner, err := t.source.Open(ctx, format.Request{Columns: columns, Workers: r.Workers, Account: r.Account})
+	hints := make([]format.Test, len(request.Tests))
+	for i, test := range request.Tests {
+		hints[i] = format.Test(test)
+	}
+	inner, err := t.source.Open(ctx, format.Request{Columns: columns, Workers: r.Workers, Account: r.Account, Tests: hints})
 	if err != nil {
 		return nil, err
 	}

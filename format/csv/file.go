@@ -11,7 +11,6 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
-	"sync"
 
 	"github.com/colpack/colpack/format"
 	"github.com/colpack/colpack/format/infer"
@@ -71,7 +70,7 @@ func (f *File) Rules() *infer.Rules { return f.rules }
 func (f *File) Columns() *infer.Record { return &f.columns }
 
 // Surveyed reports whether every row of a column has been seen.
-func (f *File) Surveyed(column int) bool { return f.surveyed[column] }
+func (f *File) Surveyed(column int) bool { return len(f.names) == 0 || f.surveyed[column] }
 
 // Rows is an estimate: only a pass that checks every row may count them.
 func (f *File) Rows() (n int64, exact bool) { return f.rowCount, false }
@@ -93,19 +92,8 @@ func (f *File) Notes() []string {
 
 // Survey profiles every row of some columns.
 func (f *File) Survey(ctx context.Context, r format.Request) error {
-	blocks, err := f.in.Blocks(f.start, f.cut, r.Workers, r.Account)
+	surveyors, err := stream.Survey(ctx, f.in, f.start, f.cut, r, func() *surveyor { return f.newSurveyor(r.Columns, r.Account) })
 	if err != nil {
-		return err
-	}
-	var mu sync.Mutex
-	var surveyors []*surveyor
-	cursor := blocks.Cursor(ctx, r.Workers, func() stream.Worker {
-		mu.Lock()
-		defer mu.Unlock()
-		surveyors = append(surveyors, f.newSurveyor(r.Columns, r.Account))
-		return surveyors[len(surveyors)-1]
-	})
-	if err := format.Drain(ctx, cursor, r.Workers, nil); err != nil {
 		return err
 	}
 	f.rowCount = 0

@@ -337,8 +337,7 @@ func (h *head) findTable() error {
 	start := int(h.ends[first.first] + 1)
 	if headerRows > 0 {
 		if h.header = strings.Clone(h.text(first.row)); !utf8.ValidString(h.header) {
-			flaw := infer.NotUTF8(h.line(first.row), "the header", h.header)
-			return h.in.FailAt(flaw.Line, "%s; %s", flaw.Reason, flaw.Remedy)
+			return infer.NotUTF8(h.line(first.row), "the header", h.header).In(h.in)
 		}
 		for column := range h.names {
 			h.names[column] = strings.Clone(strings.TrimSpace(h.unquote(first.cells[column], new(vector.Heap))))

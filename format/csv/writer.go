@@ -30,7 +30,7 @@ func NewWriter(out io.Writer, schema types.Schema, o format.WriteOptions) (forma
 	for _, c := range []byte(special) {
 		s.special[c] = true
 	}
-	layout := stream.Layout{NewSpeller: func() stream.Speller { return s.spell }}
+	layout := stream.Layout{Spell: s.spell}
 	if !o.NoHeader && len(schema) > 0 {
 		var head []byte
 		for _, f := range schema {

@@ -14,8 +14,11 @@ import (
 	"sync"
 
 	"github.com/colpack/colpack/format"
+	"github.com/colpack/colpack/format/arrow"
 	"github.com/colpack/colpack/format/csv"
 	"github.com/colpack/colpack/format/infer"
+	"github.com/colpack/colpack/format/jsonl"
+	"github.com/colpack/colpack/format/lines"
 	"github.com/colpack/colpack/format/parquet"
 	"github.com/colpack/colpack/format/stream"
 	"github.com/colpack/colpack/internal/fault"
@@ -113,6 +116,12 @@ func (s *Source) openPart(path string, sample int64, account *memory.Account) (e
 	switch o.Format {
 	case "parquet":
 		p.typed, err = parquet.Open(p.in)
+	case "arrow":
+		p.typed, err = arrow.Open(p.in, account)
+	case "lines":
+		p.typed = lines.Source{In: p.in}
+	case "json", "jsonl":
+		p.text, err = jsonl.Open(p.in, &o, sample, account)
 	default:
 		p.text, err = csv.Open(p.in, &o, sample, account)
 	}
@@ -231,7 +240,7 @@ func (u *union) toSurvey(p *part, index int, wanted []int) (columns []int) {
 }
 
 // Summary says what was decided about text files, and what the latest pass left out.
-func (s *Source) Summary() (lines []string) {
+func (s *Source) Summary() (summary []string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	var notes []string
@@ -261,12 +270,12 @@ func (s *Source) Summary() (lines []string) {
 		default:
 			note += fmt.Sprintf(" (%s and %d more)", names[0], len(names)-1)
 		}
-		lines = append(lines, note)
+		summary = append(summary, note)
 	}
 	if s.log != nil {
-		lines = append(lines, s.log.Notes()...)
+		summary = append(summary, s.log.Notes()...)
 	}
-	return lines
+	return summary
 }
 
 // NewWriter starts to write a file to out, which it never closes.
@@ -274,6 +283,14 @@ func NewWriter(out io.Writer, schema types.Schema, o format.WriteOptions) (forma
 	switch o.Format {
 	case "csv", "tsv":
 		return csv.NewWriter(out, schema, o)
+	case "json", "jsonl":
+		return jsonl.NewWriter(out, schema, o)
+	case "lines":
+		return lines.NewWriter(out, schema, o)
+	case "parquet":
+		return parquet.NewWriter(out, schema, o)
+	case "arrow":
+		return arrow.NewWriter(out, schema, o)
 	}
 	return nil, unknownFormat(o.Format)
 }

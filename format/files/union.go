@@ -84,7 +84,7 @@ func (u *uniter) addFile(p *part, origins map[int]*origin) {
 		}
 		return
 	}
-	fields, whole := p.text.Columns().Fields, true
+	fields, whole := p.text.Columns().Fields, p.text.Surveyed(0)
 	for i, f := range fields {
 		names[f.Name], whole = true, whole && p.text.Surveyed(i)
 	}

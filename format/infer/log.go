@@ -50,6 +50,14 @@ type Flaw struct {
 	Remedy string // a flag that settles it, or nothing
 }
 
+// In is the error of a flaw whose row cannot be set aside.
+func (f Flaw) In(in *stream.Input) error {
+	if f.Remedy == "" {
+		return in.FailAt(f.Line, "%s", f.Reason)
+	}
+	return in.FailAt(f.Line, "%s; %s", f.Reason, f.Remedy)
+}
+
 // NotUTF8 is the flaw of text in another encoding.
 func NotUTF8(line int64, where, value string) Flaw {
 	return Flaw{line, fmt.Sprintf("%s has bytes that are not UTF-8: %s", where, Excerpt(value)),

@@ -60,7 +60,7 @@ func (l *leaf) nextPage() (bool, error) {
 
 func (l *leaf) readDictionary(p *file.DictionaryPage) error {
 	const entryBytes = 16
-	if err := l.memory.reserve(entryBytes * int64(p.NumValues())); err != nil {
+	if err := l.memory.Reserve(entryBytes * int64(p.NumValues())); err != nil {
 		return err
 	}
 	return (&plain{p.Data(), l.width}).read(l.dictionary.Values, int(p.NumValues()), l.decode)

@@ -6,15 +6,15 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 
+	"github.com/apache/arrow-go/v18/arrow/memory"
 	pq "github.com/apache/arrow-go/v18/parquet"
 	"github.com/apache/arrow-go/v18/parquet/file"
 	"github.com/apache/arrow-go/v18/parquet/metadata"
 
 	"github.com/colpack/colpack/format"
+	"github.com/colpack/colpack/format/arrow"
 	"github.com/colpack/colpack/format/stream"
-	"github.com/colpack/colpack/internal/fault"
 	"github.com/colpack/colpack/internal/types"
 	"github.com/colpack/colpack/internal/vector"
 )
@@ -31,16 +31,17 @@ const (
 // Source is a Parquet file. It keeps only the schema between passes, so that
 // thousands can be open at once.
 type Source struct {
-	in     *stream.Input
-	schema types.Schema
-	nodes  []*node
-	rows   int64
+	in          *stream.Input
+	schema      types.Schema
+	nodes       []*node
+	rows        int64
+	footerBytes int
 }
 
 // Open reads a file's schema.
 func Open(in *stream.Input) (s *Source, err error) {
 	s = &Source{in: in}
-	defer s.explain(&err)
+	defer arrow.Explain(s.in, &err)
 	raw, footer, err := s.open()
 	if err != nil {
 		return nil, err
@@ -49,8 +50,11 @@ func Open(in *stream.Input) (s *Source, err error) {
 	for i := range footer.NumRowGroups() {
 		s.rows += footer.RowGroup(i).NumRows()
 	}
-	s.schema, s.nodes, err = readSchema(footer.Schema)
-	return s, err
+	if s.schema, s.nodes, err = readSchema(footer.Schema); err != nil {
+		return nil, err
+	}
+	s.footerBytes = footer.Size()
+	return s, s.restoreCategoricals(raw, footer)
 }
 
 func (s *Source) open() (stream.File, *metadata.FileMetaData, error) {
@@ -58,26 +62,18 @@ func (s *Source) open() (stream.File, *metadata.FileMetaData, error) {
 	if err != nil {
 		return raw, nil, err
 	}
-	reader, err := file.NewParquetReader(raw.SectionReader)
+	footer, err := readFooter(raw)
 	if err != nil {
 		raw.Close()
-		return raw, nil, fmt.Errorf("this is not a whole Parquet file: %w", err)
 	}
-	return raw, reader.MetaData(), nil
+	return raw, footer, err
 }
 
-// explain, when deferred, makes a library's panic an error, and names the file.
-func (s *Source) explain(err *error) {
-	switch p := recover().(type) {
-	case nil:
-	case refusal:
-		*err = fmt.Errorf("%s: %w", s.in.Name, p.error)
-	default:
-		*err = fmt.Errorf("the file is damaged, or uses a feature that is not supported: %v", p)
-	}
-	if _, explained := errors.AsType[*fault.Error](*err); *err != nil && !explained {
-		*err = s.in.Fail("%w", *err)
-	}
+func readerProperties(allocator memory.Allocator) *pq.ReaderProperties {
+	p := pq.NewReaderProperties(allocator)
+	p.BufferedStreamEnabled, p.BufferSize = true, readAheadBytes
+	p.MaxCompressedPageSize, p.MaxUncompressedPageSize = 1<<31, 1<<31 // the budget is the limit
+	return p
 }
 
 // Schema is the file's columns.
@@ -97,12 +93,11 @@ func (s *Source) Open(ctx context.Context, r format.Request) (_ format.Cursor, e
 			c.Close()
 		}
 	}()
-	defer s.explain(&err)
+	defer arrow.Explain(s.in, &err)
 	if c.raw, c.footer, err = s.open(); err != nil {
 		return nil, err
 	}
-	now, _, err := readSchema(c.footer.Schema)
-	if err != nil || !slices.EqualFunc(now, s.schema, func(a, b types.Field) bool { return a.Name == b.Name && a.Type.Equal(b.Type) }) {
+	if c.footer.Size() != s.footerBytes {
 		return nil, errors.New("the file changed while it was being read")
 	}
 	c.workers[0] = c.newWorker()
@@ -156,14 +151,14 @@ func (c *cursor) Close() error { return c.raw.Close() }
 // worker reads one row group at a time.
 type worker struct {
 	*cursor
-	memory  allocator
+	memory  arrow.Allocator
 	columns []*assembler
 	leaves  []*leaf
 	batch   vector.Batch
 }
 
 func (c *cursor) newWorker() *worker {
-	w := &worker{cursor: c, memory: allocator{account: c.request.Account}}
+	w := &worker{cursor: c, memory: arrow.Allocator{Account: c.request.Account}}
 	for _, column := range c.request.Columns {
 		w.columns = append(w.columns, newAssembler(c.nodes[column], c.footer.Schema, &w.leaves))
 	}
@@ -183,7 +178,7 @@ func (w *worker) sizes(group *metadata.RowGroupMetaData) (values, held int64) {
 }
 
 func (w *worker) readGroup(index int, emit func(*vector.Batch) error) error {
-	defer w.memory.close()
+	defer w.memory.Close()
 	rows, most, err := w.startGroup(index)
 	for ; rows > 0 && err == nil; rows -= int64(w.batch.Len) {
 		if err = w.ctx.Err(); err == nil {
@@ -197,11 +192,8 @@ func (w *worker) readGroup(index int, emit func(*vector.Batch) error) error {
 }
 
 func (w *worker) startGroup(index int) (rows, batchRows int64, err error) {
-	defer w.explain(&err)
-	properties := pq.NewReaderProperties(&w.memory)
-	properties.BufferedStreamEnabled, properties.BufferSize = true, readAheadBytes
-	properties.MaxCompressedPageSize, properties.MaxUncompressedPageSize = 1<<31, 1<<31 // the budget is the limit
-	reader, err := file.NewParquetReader(w.raw.SectionReader, file.WithMetadata(w.footer), file.WithReadProps(properties))
+	defer arrow.Explain(w.in, &err)
+	reader, err := file.NewParquetReader(w.raw.SectionReader, file.WithMetadata(w.footer), file.WithReadProps(readerProperties(&w.memory)))
 	if err != nil {
 		return 0, 0, err
 	}
@@ -209,7 +201,7 @@ func (w *worker) startGroup(index int) (rows, batchRows int64, err error) {
 	values, _ := w.sizes(group.MetaData())
 	rows = group.NumRows()
 	batchRows = min(max(2*batchBytes/(values/rows+1), 1), int64(format.BatchRows(len(w.leaves))))
-	if err := w.memory.reserve(min(values, batchBytes) + readAheadBytes*int64(len(w.leaves))); err != nil {
+	if err := w.memory.Reserve(min(values, batchBytes) + readAheadBytes*int64(len(w.leaves))); err != nil {
 		return 0, 0, err
 	}
 	for _, l := range w.leaves {
@@ -222,7 +214,7 @@ func (w *worker) startGroup(index int) (rows, batchRows int64, err error) {
 }
 
 func (w *worker) readBatch(rows int) (err error) {
-	defer w.explain(&err)
+	defer arrow.Explain(w.in, &err)
 	w.batch.Len = rows
 	for i, a := range w.columns {
 		if w.batch.Columns[i], err = a.read(rows, levels{}); err != nil {

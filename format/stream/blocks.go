@@ -291,3 +291,20 @@ func (r *Blocks) Sample(limit int64, w Worker) (share float64, err error) {
 	}
 	return share, nil
 }
+
+// Survey shows every block from a place on to one of r.Workers new workers, and
+// gives those that it made.
+func Survey[W Worker](ctx context.Context, in *Input, from Place, cut Cutter, r format.Request, start func() W) (workers []W, err error) {
+	blocks, err := in.Blocks(from, cut, r.Workers, r.Account)
+	if err != nil {
+		return nil, err
+	}
+	var mu sync.Mutex
+	err = format.Drain(ctx, blocks.Cursor(ctx, r.Workers, func() Worker {
+		mu.Lock()
+		defer mu.Unlock()
+		workers = append(workers, start())
+		return workers[len(workers)-1]
+	}), r.Workers, nil)
+	return workers, err
+}

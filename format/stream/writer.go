@@ -14,14 +14,12 @@ import (
 	"github.com/colpack/colpack/internal/vector"
 )
 
-// Speller appends the text of b's rows to dst. first says that no row came
-// before them.
-type Speller func(dst []byte, b *vector.Batch, first bool) []byte
-
 // Layout is how a text format is written.
 type Layout struct {
 	Head, Tail string
-	NewSpeller func() Speller // called once for each goroutine
+	// Spell appends the text of b's rows, whose vectors are flat, to dst. first
+	// says that no row came before them. Several goroutines call it at once.
+	Spell func(dst []byte, b *vector.Batch, first bool) []byte
 }
 
 const (
@@ -44,13 +42,10 @@ type Writer struct {
 }
 
 type piece struct {
-	columns []*vector.Builder
-	batch   vector.Batch
-	bytes   int
-	spell   Speller
-	text    []byte
-	packed  bytes.Buffer
-	packer  interface {
+	rows   *format.Buffer
+	text   []byte
+	packed bytes.Buffer
+	packer interface {
 		io.WriteCloser
 		Reset(io.Writer)
 	}
@@ -75,11 +70,7 @@ func (w *Writer) piece() (*piece, error) {
 		return nil, err
 	}
 	w.reserved += pieceCost
-	p := &piece{spell: w.layout.NewSpeller()}
-	for _, f := range w.schema {
-		column := vector.NewBuilder(f.Type)
-		p.columns, p.batch.Columns = append(p.columns, column), append(p.batch.Columns, &column.Vector)
-	}
+	p := &piece{rows: format.NewBuffer(w.schema)}
 	var err error
 	switch w.options.Compression {
 	case "gzip":
@@ -97,11 +88,7 @@ func (w *Writer) Write(b *vector.Batch) error {
 	if err != nil {
 		return err
 	}
-	for i, column := range p.columns {
-		column.Append(b.Columns[i])
-	}
-	p.batch.Len += b.Len
-	if p.bytes += b.Bytes(); p.bytes >= pieceBytes || p.batch.Len >= 4*vector.MaxRows {
+	if p.rows.Add(b); p.rows.Bytes >= pieceBytes {
 		w.send(p, "")
 	}
 	return nil
@@ -114,12 +101,12 @@ func (w *Writer) send(p *piece, tail string) {
 	if first {
 		p.text = append(p.text, w.layout.Head...)
 	}
-	go func() { done <- p.finish(first, tail) }()
+	go func() { done <- p.finish(&w.layout, first, tail) }()
 }
 
-func (p *piece) finish(first bool, tail string) (err error) {
+func (p *piece) finish(layout *Layout, first bool, tail string) (err error) {
 	defer fault.Recover(&err)
-	if p.text = append(p.spell(p.text, &p.batch, first), tail...); p.packer == nil {
+	if p.text = append(layout.Spell(p.text, &p.rows.Batch, first), tail...); p.packer == nil {
 		return nil
 	}
 	p.packed.Reset()
@@ -138,10 +125,8 @@ func (w *Writer) collect(p *piece) error {
 		return nil
 	}
 	err := <-p.done
-	p.done, p.bytes, p.batch.Len = nil, 0, 0
-	for _, column := range p.columns {
-		column.Reset()
-	}
+	p.done = nil
+	p.rows.Reset()
 	if err == nil {
 		_, err = w.out.Write(p.text)
 	}
