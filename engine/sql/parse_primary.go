@@ -42,7 +42,7 @@ func (p *parser) primary() Expr {
 	case p.startsTypedLiteral():
 		t := p.typeName()
 		return &Cast{Pos: at, X: &Literal{p.pos(), String, p.stringLiteral()}, Type: t}
-	case p.tok.isName(), p.atPair("left", "."), p.atPair("right", "."): // frames name a join's sides so
+	case p.tok.isName(), p.atPair("left", "."), p.atPair("right", "."): // as frames name a join's sides
 		return p.column()
 	}
 	p.unexpected("an expression")
