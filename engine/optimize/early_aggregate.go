@@ -30,7 +30,17 @@ func (o *optimizer) aggregateEarly(n *plan.Aggregate) plan.Node {
 		return nil
 	}
 	s := earlySearch{optimizer: o, step: n, inputs: inputs, finalGroups: o.groups(plan.Exprs(n.Keys), n.InputRows)}
-	return s.below(n.Input, expr.Columns(plan.Exprs(n.Keys)...), func(input plan.Node) plan.Node { return input })
+	s.below(n.Input, expr.Columns(plan.Exprs(n.Keys)...), func(input plan.Node) plan.Node { return input })
+	if s.best == nil {
+		return nil
+	}
+	o.estimate(s.best.parts)
+	input := o.orderJoins(s.best.whole.Inputs()[0])
+	whole := plan.WithInputs(s.best.whole, input)
+	if regroups, ok := whole.(*plan.Aggregate); ok {
+		regroups.InputRows = o.estimate(input).rows
+	}
+	return project(whole, s.best.results)
 }
 
 // distinctEarly drops repeated rows from the right side of a join that only
@@ -53,14 +63,23 @@ type earlySearch struct {
 	step        *plan.Aggregate
 	inputs      []*expr.Expr // of the calls
 	finalGroups float64
+	best        *split
 }
 
-// below tries the deepest place beneath node first. The steps above node use
+// split is an aggregate in two parts, with joins between them.
+type split struct {
+	parts   *plan.Aggregate
+	whole   plan.Node // an aggregate, or a projection where each group has one part
+	results []plan.Definition
+	cost    float64
+}
+
+// below tries each place beneath node, deepest first. The steps above node use
 // the given columns, and rebuild gives them over another plan in its place.
-func (s earlySearch) below(node plan.Node, used []*expr.Column, rebuild func(plan.Node) plan.Node) plan.Node {
+func (s *earlySearch) below(node plan.Node, used []*expr.Column, rebuild func(plan.Node) plan.Node) {
 	j, ok := node.(*plan.Join)
 	if !ok || pinned(j) || j.Kind == plan.Full || j.Kind == plan.Single || j.Kind == plan.Mark || isVolatile(j.Condition) {
-		return nil
+		return
 	}
 	used = expr.Columns(append(expr.Refs(used), j.Condition)...)
 	for side, input := range j.Inputs() {
@@ -78,29 +97,24 @@ func (s earlySearch) below(node plan.Node, used []*expr.Column, rebuild func(pla
 			return rebuild(plan.WithInputs(j, inputs...))
 		}
 		keys, _ := partition(used, columns.has)
-		if done := s.below(input, keys, replace); done != nil {
-			return done
-		}
-		if done := s.at(input, keys, replace); done != nil {
-			return done
-		}
+		s.below(input, keys, replace)
+		s.at(input, keys, replace)
 	}
-	return nil
 }
 
 // ignoresPadding reports whether no call counts a row in which the columns are NULL.
-func (s earlySearch) ignoresPadding(columns columnSet) bool {
+func (s *earlySearch) ignoresPadding(columns columnSet) bool {
 	return every(s.step.Calls, func(c plan.AggregateCall) bool { return len(c.Args) > 0 && becomesNull(c.Args[0], columns) })
 }
 
-// at groups input by the keys, if that pays, and gives the whole aggregate.
-func (s earlySearch) at(input plan.Node, keys []*expr.Column, rebuild func(plan.Node) plan.Node) plan.Node {
+// at tries grouping input by the keys.
+func (s *earlySearch) at(input plan.Node, keys []*expr.Column, rebuild func(plan.Node) plan.Node) {
 	// The joins above send their keys down, so the rows that they drop do not count.
 	rows := min(s.estimate(input).rows, s.step.InputRows)
 	groups := s.groups(expr.Refs(keys), rows)
 	packs := func(c *expr.Column) bool { return c.Type.Class() == types.Exact }
 	if len(keys) == 0 || !every(keys, packs) || groups*minSlightReduction > rows || groups > s.finalGroups*maxEarlyDetail {
-		return nil
+		return
 	}
 	parts := &plan.Aggregate{Input: input, Keys: plan.Pass(keys), InputRows: rows}
 	whole := &plan.Aggregate{Keys: s.step.Keys}
@@ -113,15 +127,14 @@ func (s earlySearch) at(input plan.Node, keys []*expr.Column, rebuild func(plan.
 		definitions = append(definitions, plan.Definition{Column: c.Column, Expr: value})
 	}
 	whole.Input = rebuild(parts)
-	sole := withoutGrouping(whole)
-	if sole == nil && s.width(plan.Defined(whole.Keys)) < wideKeyBytes && groups*minEarlyReduction > rows {
-		return nil
+	tried := &split{parts: parts, whole: withoutGrouping(whole), results: definitions, cost: groups}
+	if tried.whole == nil {
+		if s.width(plan.Defined(whole.Keys)) < wideKeyBytes && groups*minEarlyReduction > rows {
+			return
+		}
+		tried.whole, tried.cost = whole, 2*groups
 	}
-	s.estimate(parts)
-	whole.Input = s.orderJoins(whole.Input)
-	if sole != nil {
-		return project(plan.WithInputs(sole, whole.Input), definitions)
+	if s.best == nil || tried.cost < s.best.cost {
+		s.best = tried
 	}
-	whole.InputRows = s.estimate(whole.Input).rows
-	return project(whole, definitions)
 }
