@@ -7,14 +7,18 @@ import (
 )
 
 // tally decides when to work through a whole dictionary: once the rows that
-// have shown it are nearly as many as its entries. Whatever follows, that costs
-// at most a few times the better choice.
+// have shown it are as many as its entries. Whatever follows, that costs at
+// most a few times the better choice.
 type tally struct {
 	dict *vector.Dictionary
 	rows int
 }
 
-const entriesPerRow = 4
+// A batch with many rows to compute promises more like it, and counts for several.
+const (
+	manyRows   = vector.MaxRows / 4
+	manyWeight = 4
+)
 
 // add counts the rows of a batch, and reports whether dict is a new one.
 func (t *tally) add(dict *vector.Dictionary, rows vector.Mask) (changed bool) {
@@ -22,12 +26,16 @@ func (t *tally) add(dict *vector.Dictionary, rows vector.Mask) (changed bool) {
 		t.dict, t.rows = dict, 0
 	}
 	if !t.pays() {
-		t.rows += rows.Count()
+		n := rows.Count()
+		if n >= manyRows {
+			n *= manyWeight
+		}
+		t.rows += n
 	}
 	return changed
 }
 
-func (t *tally) pays() bool { return t.rows*entriesPerRow >= t.dict.Values.Len }
+func (t *tally) pays() bool { return t.rows >= t.dict.Values.Len }
 
 // codeSet applies a test of flat vectors to a vector of any form. For a coded
 // one it remembers which codes pass.

@@ -147,7 +147,7 @@ var grammar = map[byte][]string{
 	'F': {"x", "1e0", "(<N> / <N>)", "(<F> * <F>)", "(1 - <F>)", "case when <B> then <F> else <F> end"},
 	'S': {"s", "t", "'ab'", "null::varchar", "upper(<S>)", "(<S> || <S>)", "concat(<S>, '1')", "substring(<S>, 2, 3)", "left(<S>, j)", "<N>::varchar", "dayname(<D>)",
 		"coalesce(<S>, <S>)", "case when <B> then 'x' when <B> then '1' end", "case when <B> then <S> else <S> end", "(<L>)[1]", "{'f': <S>}.f"},
-	'D': {"d", "date '1970-03-01'", "(<D> + j)", "date_trunc('month', <D>)::date", "(<D> + interval 1 month)::date"},
+	'D': {"d", "date '1970-03-01'", "(<D> + j)", "date_trunc('month', <D>)::date", "(<D> + interval 1 month)::date", "(<D>::timestamp - interval 30 hour)::date"},
 	'L': {"tags", "[<S>, <S>]", "string_split(<S>, 'b')", "(<L>)[2:3]", "case when <B> then <L> else <L> end", "(<L>)::int[]::varchar[]"},
 	'B': {"b", "true", "null::boolean", "(i < j)", "(s = 'a')", "(p >= 0.05)",
 		"(<N> < <N>)", "(<N> = <N>)", "(<N> <> 1)", "(2 > <N>)", "(<F> > 1)", "(<F> <> 0)", "(<F> <= <F>)", "(l < <F>)", "(<F> = h)", "(<S> >= <S>)", "(<S> <> 'a')",

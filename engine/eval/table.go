@@ -31,6 +31,7 @@ type table struct {
 const (
 	maxTableBytes = 4 << 20
 	maxTableSpan  = 1 << 16
+	fillRows      = 1024 // between checks of the size
 )
 
 // lookUp gives the call's results, or nil if a table is not worth having.
@@ -120,15 +121,16 @@ func (t *table) fill(values *vector.Vector) bool {
 	results, bytes := vector.NewBuilder(c.Type), 0
 	var all vector.Mask
 	t.failed = t.failed[:0]
-	for start := 0; start < values.Len; start += vector.MaxRows {
-		n := min(vector.MaxRows, values.Len-start)
+	for start := 0; start < values.Len; start += fillRows {
+		n := min(fillRows, values.Len-start)
 		for _, arg := range args {
 			arg.Len = n
 		}
 		args[t.arg].Slice(values, start, start+n)
 		all = all.All(n)
 		out, failed := c.run(args, n, all)
-		if bytes += out.Bytes(); bytes > maxTableBytes {
+		// The entries so far foretell the size of all, before more work is lost.
+		if bytes += out.Bytes(); bytes/(start+n)*values.Len > maxTableBytes {
 			t.tooLarge = true
 			return false
 		}

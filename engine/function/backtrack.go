@@ -30,6 +30,7 @@ type regex struct {
 type step struct {
 	syntax.Inst
 	ascii [utf8.RuneSelf]bool // those that a step that takes a character takes
+	stop  string              // the only character that it does not take, if that is one byte
 	run   bool                // it is a choice that greedily repeats one such step
 }
 
@@ -74,11 +75,20 @@ func compileRegex(pattern string) *regex {
 		for c := 0; s.takesCharacter() && c < len(s.ascii); c++ {
 			s.ascii[c] = inst.MatchRune(rune(c))
 		}
+		s.stop = onlyRefused(&inst)
 		body := program.Inst[inst.Out]
 		s.run = inst.Op == syntax.InstAlt && body.Op >= syntax.InstRune && body.Out == uint32(pc)
 	}
 	r.markFirst(r.start, make([]bool, len(r.steps)))
 	return r
+}
+
+// onlyRefused recognises . and the likes of [^/].
+func onlyRefused(inst *syntax.Inst) string {
+	if r := inst.Rune; len(r) == 4 && r[0] == 0 && r[2] == r[1]+2 && r[2] <= utf8.RuneSelf && r[3] == utf8.MaxRune {
+		return string(r[1] + 1)
+	}
+	return ""
 }
 
 func (r *regex) markFirst(pc uint32, seen []bool) {
@@ -242,6 +252,12 @@ func (m *matcher) try(text string, start int) bool {
 
 // takeAll gives the end of the run of characters that the step takes.
 func (s *step) takeAll(text string, at int) int {
+	if s.stop != "" {
+		if i := strings.IndexByte(text[at:], s.stop[0]); i >= 0 {
+			return at + i
+		}
+		return len(text)
+	}
 	for at < len(text) {
 		c := text[at]
 		if c < utf8.RuneSelf && s.ascii[c] {

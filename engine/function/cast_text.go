@@ -1,6 +1,7 @@
 package function
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/colpack/colpack/internal/types"
@@ -17,7 +18,7 @@ func floatBits(t types.Type) int {
 func castToString(from types.Type) *Call {
 	switch {
 	case from.Kind == types.KindCategorical:
-		labels := from.Labels()
+		labels := append(slices.Clip(from.Labels()), "") // a type with no labels still has the lane 0
 		return pure1(func(n int64) string { return labels[n] })
 	case from.Class() == types.Exact:
 		return each1(func(f *Frame, n types.Int128) string { return f.keep(types.AppendExact(f.text[:0], from, n)) })

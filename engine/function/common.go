@@ -11,7 +11,8 @@ import (
 // A string literal takes the type of the others, and so does an integer literal
 // that another integer type can hold.
 func Common(args ...Argument) (types.Type, bool) {
-	t, ok := types.Null, true
+	var t types.Type
+	var ok bool
 	for _, arg := range args {
 		if !arg.isStringLiteral() && !arg.isIntegerLiteral() {
 			if t, ok = supertype(t, arg.Type); !ok {

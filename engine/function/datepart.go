@@ -76,7 +76,7 @@ func wholeMonths(months int64) func(types.Span) int64 {
 }
 
 var parts = []part{
-	{names: "millennium", aliases: "millennia millenium mil", summary: "The millennium.",
+	{names: "millennium", aliases: "millennia mil", summary: "The millennium.",
 		of: ordinal(1000), rises: true, months: 12_000, ofSpan: wholeMonths(12_000)},
 	{names: "century", aliases: "centuries cent c", summary: "The century: 21 for 2001.",
 		of: ordinal(100), rises: true, months: 1200, ofSpan: wholeMonths(1200)},

@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"github.com/colpack/colpack/internal/types"
+	"github.com/colpack/colpack/internal/vector"
 )
 
 const daysPerMonth = 30 // where an interval has to be measured
@@ -118,18 +119,43 @@ func shifts(sign int64) []*Call {
 	}).typed(types.Interval, types.Interval, types.Interval).fallible()}
 	for _, t := range []types.Type{types.Timestamp, types.TimestampTZ, types.Date} {
 		split, result := splitter(t), types.TimestampOf(types.Microseconds, t.Zoned)
-		calls = append(calls, each2(func(f *Frame, n int64, s types.Int128) int64 {
+		c := each2(func(f *Frame, n int64, s types.Int128) int64 {
 			if isInfinite(t, n) {
 				return infinity(result, n)
 			}
 			days, nanos := split(n)
 			return f.moved(moment{days, nanos / 1000}, types.UnpackSpan(s), sign)
-		}).typed(result, t, types.Interval).fallible())
+		}).typed(result, t, types.Interval).fallible()
+		if t != types.Date {
+			c = byFixedLength(c, sign)
+		}
+		calls = append(calls, c)
 	}
 	return append(calls, pure2(func(n int64, s types.Int128) int64 {
 		_, micros := floorDiv(n+sign*(types.UnpackSpan(s).Micros%types.MicrosPerDay), types.MicrosPerDay)
 		return micros
 	}).typed(types.Time, types.Time, types.Interval))
+}
+
+// byFixedLength gives a shift of timestamps the speed of a sum of integers,
+// where the interval is a constant without months.
+func byFixedLength(general *Call, sign int64) *Call {
+	byCalendar, c := general.newKernel(), *general
+	c.newKernel = func() kernel {
+		length := vector.New(types.Int64)
+		return func(f *Frame) {
+			if v := f.flat(0); f.args[1].Form == vector.Constant && allFinite(v.Type, v.Min, v.Max) {
+				s := types.UnpackSpan(read[types.Int128](f, 1).at(0))
+				vector.Make[types.Int128](length, 1)[0] = s.Length().Mul(types.Wide(sign))
+				length.Shrink()
+				if length.Repeat(f.n); s.Months == 0 && f.unchecked(add, v, length) {
+					return
+				}
+			}
+			byCalendar(f)
+		}
+	}
+	return &c
 }
 
 // shiftByDays adds days to a date, or subtracts them.

@@ -22,7 +22,7 @@ func randomOf(r *rand.Rand, most int, pieces ...string) string {
 func TestMatcherAgreesWithRegexp(t *testing.T) {
 	r := rand.New(rand.NewPCG(1, 1))
 	for range 20_000 {
-		pattern := randomOf(r, 8, "a", "b", "é", ".", "[^a]", `\w`, "*", "+", "?", "|", "(", ")", "(a|ab)", "(b*)", "^", "$", `\b`, "{2}", "(?i)K", "(?m)", "(?s)", "()")
+		pattern := randomOf(r, 8, "a", "b", "é", ".", "[^a]", "[^é]", `\w`, "*", "+", "?", "|", "(", ")", "(a|ab)", "(b*)", "^", "$", `\b`, "{2}", "(?i)K", "(?m)", "(?s)", "()")
 		m := matcher{regex: compileRegex(pattern)}
 		for i := 0; i < 4 && m.err == nil; i++ {
 			text := randomOf(r, 12, "a", "b", "é", " ", "\n", "k", "\u212a")
@@ -50,6 +50,9 @@ func TestLikeAgreesWithRegexp(t *testing.T) {
 	texts := vector.New(types.String)
 	for i := range texts.MakeStrings(700) {
 		texts.Strings[i] = randomOf(r, []int{4, 30, 90}[i%3], "a", "b", "é", "ab", "c")
+	}
+	for i, text := range texts.Strings[300:] {
+		texts.Strings[300+i] = texts.Heap().Keep(text) // end to end
 	}
 	long := strings.Repeat("abc", 30)
 	texts.Strings[5], texts.Strings[9] = strings.Repeat("c", 2*searchBlockBytes)+"ab", "é"+long

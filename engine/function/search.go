@@ -4,6 +4,7 @@ import (
 	"math/bits"
 	"slices"
 	"strings"
+	"unsafe"
 
 	"github.com/colpack/colpack/internal/types"
 	"github.com/colpack/colpack/internal/vector"
@@ -15,25 +16,23 @@ import (
 // for places where three of the needle's bytes all match, and then for the rest.
 type searcher struct {
 	needle string
-	block  []byte
+	block  string
+	buffer []byte
 	ends   []int // of each text in block
 	masks  [3]vector.Mask
 }
 
-const searchBlockBytes = 16 << 10 // stays in the first-level cache
+const (
+	searchBlockBytes = 16 << 10 // stays in the first-level cache
+	leastAdjacent    = 16       // texts that make a block of their own
+)
 
 // keep filters rows in place.
 func (s *searcher) keep(texts input[string], rows []uint32) []uint32 {
 	kept := rows[:0]
 	for len(rows) > 0 {
-		s.block, s.ends = s.block[:0], s.ends[:0]
-		for _, row := range rows {
-			text := texts.at(row)
-			if len(s.block)+len(text) > searchBlockBytes {
-				break
-			}
-			s.block = append(s.block, text...)
-			s.ends = append(s.ends, len(s.block))
+		if s.showAdjacent(texts, rows); len(s.ends) < leastAdjacent {
+			s.copyTexts(texts, rows)
 		}
 		if len(s.ends) > 0 {
 			kept, rows = s.searchBlock(kept, rows), rows[len(s.ends):]
@@ -47,16 +46,48 @@ func (s *searcher) keep(texts input[string], rows []uint32) []uint32 {
 	return kept
 }
 
+// showAdjacent makes the block those first texts that already lie end to end,
+// as a decoder leaves them. They may span allocations, which texts keeps alive.
+//
+//go:nocheckptr
+func (s *searcher) showAdjacent(texts input[string], rows []uint32) {
+	start, size, ends := unsafe.StringData(texts.at(rows[0])), 0, s.ends[:0]
+	for _, row := range rows {
+		text := texts.at(row)
+		offset := uintptr(unsafe.Pointer(unsafe.StringData(text))) - uintptr(unsafe.Pointer(start))
+		if text != "" && offset != uintptr(size) || size+len(text) > searchBlockBytes {
+			break
+		}
+		size += len(text)
+		ends = append(ends, size)
+	}
+	s.block, s.ends = unsafe.String(start, size), ends
+}
+
+func (s *searcher) copyTexts(texts input[string], rows []uint32) {
+	buffer, ends := s.buffer[:0], s.ends[:0]
+	for _, row := range rows {
+		text := texts.at(row)
+		if len(buffer)+len(text) > searchBlockBytes {
+			break
+		}
+		buffer = append(buffer, text...)
+		ends = append(ends, len(buffer))
+	}
+	s.block, s.buffer, s.ends = vector.AsString(buffer), buffer, ends
+}
+
+//go:nocheckptr
 func (s *searcher) searchBlock(kept, rows []uint32) []uint32 {
 	last := min(len(s.needle), 64) - 1
 	middle, words := last/2, vector.MaskWords(len(s.block))
 	for i, at := range [...]int{0, middle, last} {
 		b := s.needle[at]
 		s.masks[i] = vector.Resize(s.masks[i], words+1)
-		kernels.MatchBytes(s.masks[i], s.block, b, b, b, b)
+		kernels.MatchBytes(s.masks[i], unsafe.Slice(unsafe.StringData(s.block), len(s.block)), b, b, b, b)
 		s.masks[i][words] = 0
 	}
-	block, text, settled := vector.AsString(s.block), 0, 0
+	block, text, settled := s.block, 0, 0
 	first, second, third := s.masks[0][:words], s.masks[1][:words+1], s.masks[2][:words+1]
 	for i, w := range first {
 		w &= second[i]>>(middle&63) | second[i+1]<<1<<(^middle&63)
