@@ -80,13 +80,13 @@ func (e *edge) joins(a, b, dependents relations) bool {
 	return (a | b).includes(e.uses) && !tested(a) && !tested(b)
 }
 
-// rows guesses the size of the join of a and b.
-func (g *joinGraph) rows(a, b *tree, l link) float64 {
-	var rows float64
-	if l.match != nil {
-		rows = l.match.rows(l.kind, a.rows, b.rows)
+// rows guesses the size of a join.
+func (g *joinGraph) rows(p pairing) (rows float64) {
+	a, b := p.a, p.b
+	if p.match != nil {
+		rows = p.match.rows(p.kind, a.rows, b.rows)
 	} else {
-		rows = a.rows * b.rows * keySelectivity(g.keyPairs(a.set, b.set))
+		rows = a.rows * b.rows * keySelectivity(g.keyPairs(a, b))
 	}
 	for i := range g.edges {
 		if e := &g.edges[i]; e.joins(a.set, b.set, g.dependents) {
@@ -98,10 +98,10 @@ func (g *joinGraph) rows(a, b *tree, l link) float64 {
 
 // keyPairs picks, in each class between a and b, the two terms that best tell
 // the size of the join: those of a composite key, or else with the fewest values.
-func (g *joinGraph) keyPairs(a, b relations) (pairs []keyPair) {
+func (g *joinGraph) keyPairs(a, b *tree) (pairs []keyPair) {
 	for i := range g.classes {
 		k := &g.classes[i]
-		if k.uses&a == 0 || k.uses&b == 0 {
+		if k.uses&a.set == 0 || k.uses&b.set == 0 {
 			continue
 		}
 		var best keyPair
@@ -109,10 +109,11 @@ func (g *joinGraph) keyPairs(a, b relations) (pairs []keyPair) {
 		for x := range k.terms {
 			for y := range k.terms {
 				left, right := &k.terms[x], &k.terms[y]
-				if left.relation&a == 0 || right.relation&b == 0 {
+				if left.relation&a.set == 0 || right.relation&b.set == 0 {
 					continue
 				}
 				pair, shared := keyPair{left.profile, right.profile}, g.classesOf(left.relation|right.relation)
+				pair.left.distinct, pair.right.distinct = min(pair.left.distinct, a.rows), min(pair.right.distinct, b.rows)
 				if shared > mostShared || shared == mostShared && pair.values() < best.values() {
 					best, mostShared = pair, shared
 				}
@@ -121,6 +122,24 @@ func (g *joinGraph) keyPairs(a, b relations) (pairs []keyPair) {
 		pairs = append(pairs, best)
 	}
 	return pairs
+}
+
+// narrowsSparseKey reports whether the joins within t leave few values of a key
+// that has many more than the other side's. Those left are then likely the ones
+// in use, as are the days that a query picks from a calendar.
+func (g *joinGraph) narrowsSparseKey(t *tree, other relations) bool {
+	if t.set.single() {
+		return false
+	}
+	for i := range g.classes {
+		if k := &g.classes[i]; k.uses&t.set != 0 && k.uses&other != 0 {
+			own := k.termOf(t.set).profile.distinct
+			if own > 2*t.rows && own > 2*k.termOf(other).profile.domain {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 // classesOf counts the classes that have a term in each of the relations.
@@ -133,11 +152,11 @@ func (g *joinGraph) classesOf(set relations) (n int) {
 	return n
 }
 
-// cheaperJoin costs the join of a and b, which gives so many rows, with the better side held.
-func cheaperJoin(a, b *tree, l link, rows float64) tree {
-	t := costJoin(a, b, l.kind, l, rows)
-	if kind, ok := mirrored[l.kind]; ok && (l.keys > 0 || kind == plan.Inner) {
-		if swapped := costJoin(b, a, kind, l, rows); swapped.cost < t.cost {
+// join costs the join, which gives so many rows, with the better side held.
+func (p pairing) join(rows float64) tree {
+	t := costJoin(p.a, p.b, p.kind, p.link, rows)
+	if kind, ok := mirrored[p.kind]; ok && (p.keys > 0 || kind == plan.Inner) {
+		if swapped := costJoin(p.b, p.a, kind, p.link, rows); swapped.cost < t.cost {
 			return swapped
 		}
 	}

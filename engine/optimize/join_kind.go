@@ -48,6 +48,49 @@ func (p *pusher) simplerJoin(n *plan.Join, s sides, above []*expr.Expr) plan.Nod
 	return &j
 }
 
+// refusePadding gives an IS NOT NULL for each column that an outer join within
+// side pads, and that a join's conditions need. That makes the outer join inner.
+func refusePadding(side plan.Node, conditions []*expr.Expr) (refusals []*expr.Expr) {
+	padded := columnSet{}
+	padded.addPadded(side)
+	if len(padded) == 0 {
+		return nil
+	}
+	own := setOf(side.Columns())
+	for _, condition := range conditions {
+		if own.covers(condition) {
+			continue // it goes there itself
+		}
+		for _, c := range expr.Columns(condition) {
+			if padded[c] && rejectsNulls(condition, columnSet{c: true}) {
+				refusals = append(refusals, not(isNull(expr.Ref(c))))
+			}
+		}
+	}
+	return refusals
+}
+
+func (padded columnSet) addPadded(node plan.Node) {
+	for _, input := range node.Inputs() {
+		padded.addPadded(input)
+	}
+	switch n := node.(type) {
+	case *plan.Project:
+		for _, d := range n.Definitions {
+			if padded[d.Expr.Column] {
+				padded[d.Column] = true
+			}
+		}
+	case *plan.Join:
+		if n.Kind == plan.Left || n.Kind == plan.Full {
+			padded.add(expr.Refs(n.Right.Columns())...)
+		}
+		if n.Kind == plan.Full {
+			padded.add(expr.Refs(n.Left.Columns())...)
+		}
+	}
+}
+
 func exactlyOneRow(n plan.Node) bool {
 	switch n := n.(type) {
 	case *plan.Project:

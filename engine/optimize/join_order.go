@@ -68,23 +68,20 @@ func (g *joinGraph) joinConnected(trees []*tree) (joined []*tree) {
 	for i, t := range trees {
 		best[1<<i] = t
 	}
+	var ways []pairing
 	for subset := 3; subset < len(best); subset++ {
 		// The part without the lowest member names each split once.
 		others := subset & (subset - 1)
+		ways = ways[:0]
 		for part := others; part > 0; part = (part - 1) & others {
-			if best[part] == nil || best[subset^part] == nil {
-				continue
-			}
-			a, b, l, ok := g.orient(best[subset^part], best[part])
-			switch {
-			case !ok || !l.connected:
-			case best[subset] == nil:
-				best[subset] = new(cheaperJoin(a, b, l, g.rows(a, b, l)))
-			default:
-				if t := cheaperJoin(a, b, l, best[subset].rows); t.cost < best[subset].cost {
-					*best[subset] = t
+			if best[part] != nil && best[subset^part] != nil {
+				if way, ok := g.pair(best[subset^part], best[part]); ok && way.connected {
+					ways = append(ways, way)
 				}
 			}
+		}
+		if len(ways) > 0 {
+			best[subset] = g.cheapest(ways)
 		}
 	}
 	for left := len(best) - 1; left > 0; {
@@ -99,13 +96,35 @@ func (g *joinGraph) joinConnected(trees []*tree) (joined []*tree) {
 	return joined
 }
 
-// orient puts a dependent relation on the right, and links the two trees.
-func (g *joinGraph) orient(a, b *tree) (_, _ *tree, l link, ok bool) {
+// pairing is two trees that can be joined, with any dependent relation second.
+type pairing struct {
+	a, b *tree
+	link
+}
+
+func (g *joinGraph) pair(a, b *tree) (pairing, bool) {
 	if a.set.single() && a.set&g.dependents != 0 {
 		a, b = b, a
 	}
-	l, ok = g.link(a.set, b.set)
-	return a, b, l, ok
+	l, ok := g.link(a.set, b.set)
+	return pairing{a, b, l}, ok
+}
+
+// cheapest picks among ways to join one set of relations, which all give the same rows.
+func (g *joinGraph) cheapest(ways []pairing) *tree {
+	rows := g.rows(ways[0])
+	for _, way := range ways[1:] {
+		if g.narrowsSparseKey(way.a, way.b.set) || g.narrowsSparseKey(way.b, way.a.set) {
+			rows = max(rows, g.rows(way))
+		}
+	}
+	best := ways[0].join(rows)
+	for _, way := range ways[1:] {
+		if t := way.join(rows); t.cost < best.cost {
+			best = t
+		}
+	}
+	return &best
 }
 
 // joinBestPair joins the two trees that give the fewest rows, and two that are connected if there are any.
@@ -114,13 +133,13 @@ func (g *joinGraph) joinBestPair(trees []*tree) []*tree {
 	var connected bool
 	for i := range trees {
 		for j := range i {
-			a, b, l, ok := g.orient(trees[j], trees[i])
-			if !ok || connected && !l.connected {
+			way, ok := g.pair(trees[j], trees[i])
+			if !ok || connected && !way.connected {
 				continue
 			}
-			t := cheaperJoin(a, b, l, g.rows(a, b, l))
-			if best.set == 0 || l.connected != connected || cmp.Or(cmp.Compare(t.rows, best.rows), cmp.Compare(t.cost, best.cost)) < 0 {
-				best, connected = t, l.connected
+			t := way.join(g.rows(way))
+			if best.set == 0 || way.connected != connected || cmp.Or(cmp.Compare(t.rows, best.rows), cmp.Compare(t.cost, best.cost)) < 0 {
+				best, connected = t, way.connected
 			}
 		}
 	}

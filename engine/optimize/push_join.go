@@ -65,10 +65,10 @@ func (p *pusher) pushIntoJoin(n *plan.Join, above []*expr.Expr) plan.Node {
 	if n.AsOf == nil && n.Method != plan.DirectAddress {
 		derived := transitive(slices.Concat(known, toLeft, toRight, mapped(n.Keys, plan.JoinKey.Expr)))
 		if !n.Kind.KeepsRight() {
-			toRight, known = moveImplied(toRight, known, derived, s.right)
+			toRight, known = moveImplied(append(toRight, refusePadding(n.Right, own)...), known, derived, s.right)
 		}
 		if !n.Kind.KeepsLeft() {
-			toLeft, known = moveImplied(toLeft, known, derived, s.left)
+			toLeft, known = moveImplied(append(toLeft, refusePadding(n.Left, own)...), known, derived, s.left)
 		}
 		j.Condition = expr.And(append(withoutCopies(known), risky...)...)
 	}
@@ -82,9 +82,9 @@ func (p *pusher) pushIntoInnerJoin(n *plan.Join, s sides, conditions []*expr.Exp
 	safe, risky := p.separateRisky(n, others)
 	derived := transitive(slices.Concat(keys, safe, mapped(n.Keys, plan.JoinKey.Expr)))
 	var toLeft, toRight []*expr.Expr
-	toLeft, safe = moveImplied(nil, safe, derived, s.left)
+	toLeft, safe = moveImplied(refusePadding(n.Left, conditions), safe, derived, s.left)
 	if n.Method != plan.DirectAddress { // a filter would leave gaps in the range
-		toRight, safe = moveImplied(nil, safe, derived, s.right)
+		toRight, safe = moveImplied(refusePadding(n.Right, conditions), safe, derived, s.right)
 	}
 	j := *n
 	j.Left, j.Right = p.push(n.Left, toLeft), p.push(n.Right, toRight)
