@@ -251,12 +251,13 @@ func (h *head) titleRecords() (int, error) {
 	for at := title + 1; at <= most && !h.isLabels(title, width); at++ {
 		above, r := h.records[at-1], h.records[at]
 		sparse = sparse && h.blanks(above, width) > 0
-		lone := sparse && above.filled == 1 && width > 1 && h.blanks(r, width) == 0 && (r.afterBlank || width > 2) && h.isText(r)
+		lone := sparse && above.filled == 1 && width > 1 && h.blanks(r, width) == 0 && h.isText(r)
 		if lone || (sparse || r.afterBlank) && h.text(r.row) != h.text(h.records[title].row) && h.isLabels(at, width) {
 			return at, nil
 		}
 	}
-	if above := h.records[max(title-1, 0)]; title > 0 && !h.records[title].afterBlank && (len(above.cells) == width-1 || 2*len(above.cells) > width) {
+	if title > 0 && !h.records[title].afterBlank && h.mayBeHeader(title-1, width) {
+		above := h.records[title-1]
 		if labels, _ := h.contrast(title); labels == 0 {
 			return 0, h.in.FailAt(h.line(h.records[title].row), "the row has %d fields, and the line above it %d; if that line is a title, use --skip %d; "+
 				"if it is the header, quote values that hold %s or name another --separator",
@@ -264,6 +265,17 @@ func (h *head) titleRecords() (int, error) {
 		}
 	}
 	return title, nil
+}
+
+// mayBeHeader reports whether a short record could be the header of the wider
+// ones below it, if their values had unquoted separators in them.
+func (h *head) mayBeHeader(at, width int) bool {
+	fields := len(h.records[at].cells)
+	if fields > 1 {
+		return 2*fields > width
+	}
+	isProse := at > 0 || strings.Contains(h.value(h.records[at], 0), " ")
+	return width == 2 && (!isProse || strings.Contains(h.text(h.records[at+1].row), ", "))
 }
 
 func (h *head) blanks(r record, width int) (n int) {
@@ -378,7 +390,7 @@ func (h *head) measure(first record, data []record) {
 	h.spaced = width > 1 && h.separator != '\t'
 	for _, r := range h.records {
 		for at := r.first + 1; at < r.first+uint32(r.filled); at++ {
-			h.spaced = h.spaced && h.block.Text[h.ends[at]+1] == ' '
+			h.spaced = h.spaced && (h.block.Text[h.ends[at]+1] == ' ' || r.row != first.row && h.block.Text[h.ends[at]+1] == h.quote || h.ends[at]+1 == h.ends[at+1])
 		}
 	}
 	h.spaced = h.spaced && first.filled > 1

@@ -7,6 +7,8 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/dustin/go-humanize/english"
+
 	"github.com/colpack/colpack/format/infer"
 	"github.com/colpack/colpack/format/stream"
 	"github.com/colpack/colpack/internal/memory"
@@ -173,7 +175,7 @@ func (s *splitter) miscount(r row) (flaw infer.Flaw, found bool) {
 	if s.log == nil {
 		return flaw, true
 	}
-	flaw.Reason = fmt.Sprintf("the row has %d fields where the table has %d: %s", count, named, infer.Excerpt(s.text(r)))
+	flaw.Reason = fmt.Sprintf("the row has %s where the table has %d: %s", english.Plural(count, "field", ""), named, infer.Excerpt(s.text(r)))
 	if flaw.Remedy = "quote values that hold the separator, check --separator and --skip"; count < named {
 		flaw.Remedy = "read what it lacks as NULL with --pad-short-rows"
 	}

@@ -128,7 +128,11 @@ func (u *uniter) decideTypes(parts []*part, o *format.Options) {
 		if i := format.Find(o.Types, f.Name); i >= 0 {
 			f.Type, declared[at] = o.Types[i].Type, true
 		} else if i := format.Find(o.Target, f.Name); i >= 0 && !mayWiden(o.Target[i].Type, f.Type) && u.isSpelled(parts, at) {
+			// The error is to name the value that is no number, not one that only widens.
 			f.Type, declared[at] = o.Target[i].Type, true
+			if most := u.profiles[at].TypeOfMost(); f.Type.IsNumber() && mayWiden(f.Type, most) {
+				f.Type = unite(f.Type, most)
+			}
 		}
 	}
 	for i, p := range parts {

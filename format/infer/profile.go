@@ -246,6 +246,13 @@ func (p *Profile) Type() types.Type {
 	return types.Date
 }
 
+// TypeOfMost is Type without the values that make a Thorough profile text.
+func (p *Profile) TypeOfMost() types.Type {
+	most := *p
+	most.facts &^= hasMisfit
+	return most.Type()
+}
+
 func when[T any](condition bool, value T) (zero T) {
 	if condition {
 		return value

@@ -30,7 +30,7 @@ func readFooter(raw stream.File) (*metadata.FileMetaData, error) {
 	size := int64(binary.LittleEndian.Uint32(tail[:]))
 	if string(tail[4:]) == "PARE" {
 		return nil, errors.New("encrypted Parquet files are not supported")
-	} else if err != nil || string(tail[4:]) != "PAR1" || size > raw.Size()-int64(len(tail)) {
+	} else if err != nil || string(tail[4:]) != magic || size > raw.Size()-int64(len(tail)) {
 		return nil, errors.New("this is not a Parquet file, or its end is missing")
 	}
 	encoded := make([]byte, size)

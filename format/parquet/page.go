@@ -12,6 +12,7 @@ import (
 	pq "github.com/apache/arrow-go/v18/parquet"
 	"github.com/apache/arrow-go/v18/parquet/file"
 	"github.com/apache/arrow-go/v18/parquet/schema"
+	"github.com/klauspost/compress/s2"
 
 	"github.com/colpack/colpack/internal/types"
 	"github.com/colpack/colpack/internal/vector"
@@ -38,7 +39,11 @@ var booleans = sync.OnceValue(func() *vector.Dictionary {
 func (l *leaf) nextPage() (bool, error) {
 	for l.page.left == 0 {
 		if !l.pages.Next() {
-			return false, l.pages.Err()
+			err := l.pages.Err()
+			if errors.Is(err, s2.ErrCorrupt) {
+				err = fmt.Errorf("a page is damaged, or is a version 2 page that is marked as Snappy and has no bytes, which is not supported: %w", err)
+			}
+			return false, err
 		}
 		var err error
 		switch p := l.pages.Page().(type) {

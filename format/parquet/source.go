@@ -1,5 +1,5 @@
-// Package parquet reads and writes Parquet files, on arrow-go's metadata,
-// pages and column writers.
+// Package parquet reads and writes Parquet files, on arrow-go's metadata and
+// pages.
 package parquet
 
 import (

@@ -3,6 +3,7 @@ package parquet
 import (
 	"bufio"
 	"cmp"
+	"encoding/binary"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -11,8 +12,9 @@ import (
 
 	pq "github.com/apache/arrow-go/v18/parquet"
 	"github.com/apache/arrow-go/v18/parquet/compress"
-	"github.com/apache/arrow-go/v18/parquet/file"
+	"github.com/apache/arrow-go/v18/parquet/metadata"
 	"github.com/apache/arrow-go/v18/parquet/schema"
+	"github.com/klauspost/compress/s2"
 	"golang.org/x/sync/errgroup"
 
 	"github.com/colpack/colpack/format"
@@ -25,9 +27,8 @@ import (
 const (
 	groupRows      = 1 << 17
 	mostGroupBytes = 64 << 20
-	pageBytes      = 256 << 10
-	// Past this size, a dictionary costs more time than it saves bytes.
-	dictionaryBytes = 64 << 10
+	groupPages     = 8
+	magic          = "PAR1"
 )
 
 var codecs = map[string]compress.Compression{
@@ -35,18 +36,34 @@ var codecs = map[string]compress.Compression{
 	"gzip": compress.Codecs.Gzip, "none": compress.Codecs.Uncompressed,
 }
 
-// writer gathers rows in one buffer while goroutines encode the leaves of the other.
+// writer gathers rows in one buffer while goroutines make a page of each leaf
+// of the other.
 type writer struct {
-	out       *bufio.Writer
-	file      *file.Writer
-	memory    arrow.Allocator
-	buffers   [2]*format.Buffer
-	shredders []shredder
-	encoding  *errgroup.Group
+	out      *sink
+	codec    compress.Compression
+	footer   *metadata.FileMetaDataBuilder
+	memory   arrow.Allocator
+	buffers  [2]*format.Buffer
+	encoders []encoder
+	encoding errgroup.Group
 
-	group                  file.BufferedRowGroupWriter
+	chunks                 []chunkWriter
+	groups                 int
 	rows, bytes, mostBytes int // of the group
 }
+
+// sink counts what is written. Its first error stays until Flush.
+type sink struct {
+	*bufio.Writer
+	written int64
+}
+
+func (s *sink) Write(p []byte) (int, error) {
+	s.written += int64(len(p))
+	return s.Writer.Write(p)
+}
+
+func (s *sink) Tell() int64 { return s.written }
 
 // NewWriter writes a Parquet file, compressed with Snappy by default.
 func NewWriter(out io.Writer, columns types.Schema, o format.WriteOptions) (_ format.Writer, err error) {
@@ -59,16 +76,26 @@ func NewWriter(out io.Writer, columns types.Schema, o format.WriteOptions) (_ fo
 		return nil, err
 	}
 	w := &writer{
-		out: bufio.NewWriter(out), memory: arrow.Allocator{Account: o.Account}, encoding: new(errgroup.Group),
+		out: &sink{Writer: bufio.NewWriterSize(out, 64<<10)}, codec: codec, memory: arrow.Allocator{Account: o.Account},
 		buffers:   [2]*format.Buffer{format.NewBuffer(columns), format.NewBuffer(columns)},
-		shredders: make([]shredder, max(o.Workers, 1)),
 		mostBytes: int(min(o.Account.Budget().Limit()/10, mostGroupBytes)),
 	}
-	properties := pq.NewWriterProperties(pq.WithCompression(codec), pq.WithDataPageSize(pageBytes),
-		pq.WithDictionaryPageSizeLimit(dictionaryBytes), pq.WithCreatedBy("colpack version 1.0.0"))
-	if w.file, err = file.NewParquetWriterWithError(w.out, root, file.WithWriterProps(properties)); err != nil {
+	packer, err := compress.GetCodec(codec)
+	if err != nil {
 		return nil, err
 	}
+	e := encoder{compress: packer.Encode}
+	if codec == compress.Codecs.Snappy {
+		e.compress = s2.EncodeSnappy // twice as fast as the library's choice
+	} else if codec == compress.Codecs.Uncompressed {
+		e.compress = func(_, src []byte) []byte { return src }
+	}
+	w.encoders = slices.Repeat([]encoder{e}, max(o.Workers, 1))
+	leaves := schema.NewSchema(root)
+	for i := range leaves.NumColumns() {
+		w.chunks = append(w.chunks, chunkWriter{column: leaves.Column(i)})
+	}
+	w.footer = metadata.NewFileMetadataBuilder(leaves, pq.NewWriterProperties(pq.WithCompression(codec), pq.WithCreatedBy("colpack")), nil)
 	labels := map[string][]string{}
 	for _, f := range columns {
 		if f.Type.Kind == types.KindCategorical {
@@ -77,32 +104,34 @@ func NewWriter(out io.Writer, columns types.Schema, o format.WriteOptions) (_ fo
 	}
 	if len(labels) > 0 {
 		text, err := json.Marshal(labels)
-		if err := cmp.Or(err, w.file.AppendKeyValueMetadata(labelsKey, string(text))); err != nil {
+		if err := cmp.Or(err, w.footer.AppendKeyValueMetadata(labelsKey, string(text))); err != nil {
 			return nil, err
 		}
+	}
+	if _, err := w.out.Write([]byte(magic)); err != nil {
+		return nil, err
 	}
 	return w, w.memory.Reserve(2 * int64(w.mostBytes))
 }
 
 func (w *writer) Write(b *vector.Batch) error {
 	pending := w.buffers[0]
-	if pending.Add(b); pending.Bytes < w.mostBytes/8 && pending.Len < groupRows/8 {
+	if pending.Add(b); pending.Bytes < w.mostBytes/groupPages && pending.Len < groupRows/groupPages {
 		return nil
 	}
 	return w.encode()
 }
 
 // encode hands the gathered rows to goroutines, once the last ones are done.
-func (w *writer) encode() (err error) {
+func (w *writer) encode() error {
 	pending := w.buffers[0]
 	if err := w.encoding.Wait(); err != nil || pending.Len == 0 {
 		return err
 	}
-	if w.group == nil || w.rows >= groupRows || w.bytes >= w.mostBytes {
-		if w.group, err = w.file.AppendBufferedRowGroupChecked(); err != nil {
+	if w.rows >= groupRows || w.bytes >= w.mostBytes {
+		if err := w.writeGroup(); err != nil {
 			return err
 		}
-		w.rows, w.bytes = 0, 0
 	}
 	w.rows, w.bytes = w.rows+pending.Len, w.bytes+pending.Bytes
 	w.buffers[0], w.buffers[1] = w.buffers[1], pending
@@ -112,16 +141,12 @@ func (w *writer) encode() (err error) {
 		leaves = appendLeaves(leaves, []step{{v: v}})
 	}
 	var taken atomic.Int64
-	for i := range w.shredders {
+	for i := range w.encoders {
 		w.encoding.Go(func() (err error) {
 			defer fault.Recover(&err)
 			for leaf := int(taken.Add(1) - 1); leaf < len(leaves); leaf = int(taken.Add(1) - 1) {
-				column, err := w.group.Column(leaf)
-				if err != nil {
-					return err
-				}
-				if err := w.shredders[i].write(column, leaves[leaf]); err != nil {
-					return fmt.Errorf("cannot write column %q as Parquet: %w", column.Descr().Path(), err)
+				if err := w.encoders[i].addPage(&w.chunks[leaf], leaves[leaf]); err != nil {
+					return fmt.Errorf("cannot write column %q as Parquet: %w", w.chunks[leaf].column.Path(), err)
 				}
 			}
 			return nil
@@ -144,11 +169,37 @@ func appendLeaves(leaves [][]step, path []step) [][]step {
 	return leaves
 }
 
+func (w *writer) writeGroup() error {
+	if w.rows == 0 {
+		return nil
+	}
+	group := w.footer.AppendRowGroup()
+	group.SetNumRows(w.rows)
+	for i := range w.chunks {
+		if err := w.chunks[i].writeTo(w.out, w.codec, group.NextColumnChunk()); err != nil {
+			return err
+		}
+	}
+	w.rows, w.bytes, w.groups = 0, 0, w.groups+1
+	return group.Finish(0, int16(w.groups-1))
+}
+
 func (w *writer) Commit() error {
 	if err := cmp.Or(w.encode(), w.encoding.Wait()); err != nil {
 		return err
 	}
-	return cmp.Or(w.file.Close(), w.out.Flush())
+	if err := w.writeGroup(); err != nil {
+		return err
+	}
+	footer, err := w.footer.Finish()
+	if err != nil {
+		return err
+	}
+	size, err := footer.WriteTo(w.out, nil)
+	if err == nil {
+		_, err = w.out.Write(append(binary.LittleEndian.AppendUint32(nil, uint32(size)), magic...))
+	}
+	return cmp.Or(err, w.out.Flush())
 }
 
 func (w *writer) Close() error {
