@@ -7,6 +7,8 @@
 package bind
 
 import (
+	"time"
+
 	"github.com/colpack/colpack/engine/expr"
 	"github.com/colpack/colpack/engine/plan"
 	"github.com/colpack/colpack/engine/sql"
@@ -134,7 +136,8 @@ const (
 // binder is the state of one statement.
 type binder struct {
 	Env
-	ctes *cte // innermost first
+	started time.Time
+	ctes    *cte // innermost first
 
 	// uses lists the mentions of columns so far. The part of it that binding a subquery adds
 	// tells which outer columns that subquery depends on.
@@ -156,7 +159,9 @@ type use struct {
 	owner *block
 }
 
-func newBinder(env Env) *binder { return &binder{Env: env, computed: map[*expr.Expr]bool{}} }
+func newBinder(env Env) *binder {
+	return &binder{Env: env, started: time.Now(), computed: map[*expr.Expr]bool{}}
+}
 
 // descend counts one more level of recursion. Its caller defers ascend.
 func (b *binder) descend(at sql.Node) {

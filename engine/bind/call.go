@@ -119,6 +119,9 @@ func (b *binder) callNamed(at sql.Node, name string, args []*expr.Expr, names []
 		}
 		b.fail(at, err)
 	}
+	if resolved.ReadsClock {
+		return b.cast(at, b.typed(types.IntOf(types.TimestampTZ, b.started.UnixMicro())), resolved.Result)
+	}
 	if nesting(resolved.Result) > types.MaxDepth {
 		b.failf(at, fault.OverLimit, "a value can nest at most %d levels deep", types.MaxDepth)
 	}

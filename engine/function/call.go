@@ -31,6 +31,9 @@ type Call struct {
 	Fallible  bool // some arguments give an error
 	SeesNulls bool // a NULL argument need not give NULL
 	Costly    bool // a row takes longer than a look-up in a table would
+	// ReadsClock says that the result is the time of Resolve, cast from a
+	// timestamp. The binder puts its statement's one time in its place.
+	ReadsClock bool
 
 	// Bounds, if it is not nil, bounds the result given the arguments' bounds.
 	Bounds func(args []types.Bounds) types.Bounds

@@ -63,7 +63,9 @@ func clockAs(t types.Type) resolver {
 			return nil, nil
 		}
 		now, err := Cast(types.Timestamp, t).Apply(types.IntOf(types.Timestamp, time.Now().UnixMicro()))
-		return always(now), err
+		c := always(now)
+		c.ReadsClock = true
+		return c, err
 	}
 }
 
