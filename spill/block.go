@@ -4,10 +4,7 @@ import "github.com/colpack/colpack/internal/rows"
 
 // Block is one page of rows, for an owner that cuts its own pages and visits
 // them in any order. Any number of goroutines may pin one at once.
-type Block struct {
-	shape rows.Shape
-	page  *page
-}
+type Block struct{ page *page }
 
 // NewBlock copies the rows at the given addresses, which take bytes in all.
 func (s *Store) NewBlock(shape rows.Shape, at []rows.Row, bytes int) (Block, error) {
@@ -17,14 +14,14 @@ func (s *Store) NewBlock(shape rows.Shape, at []rows.Row, bytes int) (Block, err
 	}
 	pg.rows, pg.usedBytes = len(at), bytes
 	shape.Copy(pg.data, at)
-	return Block{shape, pg}, pg.unpin()
+	return Block{pg}, pg.unpin()
 }
 
 // Blocks lists the run's pages.
 func (r Run) Blocks() []Block {
 	blocks := make([]Block, len(r.pages))
 	for i, pg := range r.pages {
-		blocks[i] = Block{r.Shape, pg}
+		blocks[i] = Block{pg}
 	}
 	return blocks
 }
@@ -35,13 +32,10 @@ func (b Block) Rows() int { return b.page.rows }
 // Bytes is the size of the rows.
 func (b Block) Bytes() int { return b.page.usedBytes }
 
-// Pin fills at with the addresses of the rows, which hold until Unpin or Free.
-func (b Block) Pin(at []rows.Row) error {
+// Pin gives the address of the first row, which holds until Unpin or Free.
+func (b Block) Pin() (rows.Row, error) {
 	data, err := b.page.pin()
-	if err == nil {
-		b.shape.Walk(at[:b.page.rows], rows.RowAt(data, 0))
-	}
-	return err
+	return rows.RowAt(data, 0), err
 }
 
 // Unpin undoes Pin.

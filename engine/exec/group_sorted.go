@@ -12,6 +12,10 @@ import (
 
 func needsSortedRows(c plan.AggregateCall) bool { return c.Call.Holistic || len(c.Order) > 0 }
 
+func needsMoreThanFirstRow(c plan.AggregateCall) bool {
+	return c.Call.Name != "first" || c.Filter != nil
+}
+
 // sortedAggregate sorts each group in the one order that its calls share.
 func (q *query) sortedAggregate(s *step, n *plan.Aggregate, out sink) error {
 	s.method = "sorted"
@@ -19,8 +23,12 @@ func (q *query) sortedAggregate(s *step, n *plan.Aggregate, out sink) error {
 	for _, c := range n.Calls {
 		b.Calls = append(b.Calls, b.callOf(c))
 	}
+	var top int64
+	if !slices.ContainsFunc(n.Calls, needsMoreThanFirstRow) {
+		top = 1
+	}
 	var answered atomic.Bool
-	err := b.run(plan.Exprs(n.Keys), sharedOrder(n.Calls), 0, (*window.Evaluator).Groups, func(w *worker, batch *vector.Batch) error {
+	err := b.run(plan.Exprs(n.Keys), sharedOrder(n.Calls), top, (*window.Evaluator).Groups, func(w *worker, batch *vector.Batch) error {
 		answered.Store(true)
 		return out(w, batch)
 	})

@@ -1,6 +1,7 @@
 package exec
 
 import (
+	"cmp"
 	"math"
 	"slices"
 
@@ -24,15 +25,13 @@ type ordering struct {
 	layout      *order.Layout
 }
 
-// carry gives the place of each of exprs, adding those that are new.
-func (o *ordering) carry(exprs ...*expr.Expr) []int {
-	places := make([]int, len(exprs))
-	for i, e := range exprs {
-		if places[i] = slices.IndexFunc(o.exprs, func(have *expr.Expr) bool { return expr.Equal(have, e) }); places[i] < 0 {
-			places[i], o.exprs = len(o.exprs), append(o.exprs, e)
-		}
+// carry gives the place of e, and adds it if it is new.
+func (o *ordering) carry(e *expr.Expr) int {
+	if place := slices.IndexFunc(o.exprs, func(have *expr.Expr) bool { return expr.Equal(have, e) }); place >= 0 {
+		return place
 	}
-	return places
+	o.exprs = append(o.exprs, e)
+	return len(o.exprs) - 1
 }
 
 // sortBy fixes the layout, with what has been carried as the payload.
@@ -40,8 +39,12 @@ func (o *ordering) sortBy(q *query, group []*expr.Expr, keys []plan.SortKey) {
 	o.payloadSize = len(o.exprs)
 	var terms []order.Term
 	add := func(k plan.SortKey) {
-		o.terms = append(o.terms, o.carry(k.Expr)...)
-		terms = append(terms, order.Term{Column: q.describe(o.input, []*expr.Expr{k.Expr})[0], Descending: k.Descending, NullsFirst: k.NullsFirst})
+		place := o.carry(k.Expr)
+		t := order.Term{Column: q.describe(o.input, []*expr.Expr{k.Expr})[0], Descending: k.Descending, NullsFirst: k.NullsFirst, Carried: place}
+		if place >= o.payloadSize {
+			t.Carried = order.NotCarried
+		}
+		o.terms, terms = append(o.terms, place), append(terms, t)
 	}
 	for _, e := range group {
 		add(plan.SortKey{Expr: e})
@@ -83,18 +86,15 @@ func firstPlaces(n int) []int {
 
 func (q *query) sort(s *step, n *plan.Sort, out sink) error {
 	o := &ordering{input: n.Input, exprs: expr.Refs(n.Columns())}
-	var leading []int
-	if n.Top > 0 && len(n.Keys) > 0 {
-		leading = o.carry(n.Keys[0].Expr)
+	hasThreshold := n.Top > 0 && len(n.Keys) > 0
+	if hasThreshold {
+		o.carry(n.Keys[0].Expr)
 	}
 	o.sortBy(q, nil, n.Keys)
-	sorter, encoders := q.newSorter(s, o.layout, math.MaxInt64), newPerWorker(q, o.newEncoder)
+	sorter, encoders := q.newSorter(s, o.layout, cmp.Or(n.Top, math.MaxInt64)), newPerWorker(q, o.newEncoder)
 	add := func(w *worker, b *vector.Batch) error { return sorter.add(w, encoders.at(w.id).encode(w, b)) }
-	if n.Top > 0 {
-		sorter.wantedRows = n.Top
-	}
-	if leading != nil {
-		add = q.rejectBelowTop(n, o, leading[0], sorter, add)
+	if hasThreshold {
+		add = q.rejectBelowTop(n, o, o.terms[0], sorter, add)
 	}
 	if err := q.compute(n.Input, o.exprs)(add); err != nil {
 		return err

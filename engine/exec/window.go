@@ -37,7 +37,7 @@ func (b *sortedStep) inputOf(e *expr.Expr) window.Input {
 			return in
 		}
 	}
-	in.Place = b.carry(e)[0]
+	in.Place = b.carry(e)
 	return in
 }
 

@@ -272,15 +272,15 @@ func TestTopOfEachGroupKeepsItsTies(t *testing.T) {
 func TestOrderedAggregatesGiveKnownValues(t *testing.T) {
 	r, s := rand.New(rand.NewPCG(5, 0)), counted(4)
 	for text, want := range map[string]string{
-		"select quantile_cont(k + 1, [0.25, -0.25]), quantile_disc(k + 1, [0, 0.26, -0.25]) from t":                       "[[[1.75, 3.25] [1, 2, 4]]]",
-		"select median(x), quantile_cont(-x, 0.3) from (values (1.00), (1.05)) v(x)":                                      "[[1.02 -1.03]]",
-		"select median(x), median(y) from (values (date '2020-01-01', 'b'), (date '2020-01-02', 'a')) v(x, y)":            "[[2020-01-01 12:00:00 a]]",
-		"select median(x) from (values (interval 1 day), (interval 2 day)) v(x)":                                          "[[1 day 12:00:00]]",
-		"select mode(x), mode(x) filter (where x < 3) from (values (3), (1), (1), (3), (0), (null), (null), (null)) v(x)": "[[3 1]]",
-		"select mode(id // 2) over (order by id rows 2 preceding) from t order by id":                                     "[[0] [0] [0] [1]]",
-		"select median(k), list(k), count(*), mode(k) from t where id > k + 9":                                            "[[NULL NULL 0 NULL]]",
-		"select string_agg(id::varchar), list(id), string_agg('a', null) from t":                                          "[[0,1,2,3 [0, 1, 2, 3] NULL]]",
-		"select median(6 // id) filter (where id > 0) from t":                                                             "[[3.0]]",
+		"select quantile_cont(k + 1, [0.25, -0.25]), quantile_disc(k + 1, [0, 0.26, -0.25]) from t":                        "[[[1.75, 3.25] [1, 2, 4]]]",
+		"select median(x), quantile_cont(-x, 0.3) from (values (1.00), (1.05)) v(x)":                                       "[[1.02 -1.03]]",
+		"select median(x), median(y) from (values (date '2020-01-01', 'b'), (date '2020-01-02', 'a')) v(x, y)":             "[[2020-01-01 12:00:00 a]]",
+		"select median(x) from (values (interval 1 day), (interval 2 day)) v(x)":                                           "[[1 day 12:00:00]]",
+		"select mode(x), mode(x) filter (where x <> 1) from (values (3), (1), (1), (3), (0), (null), (null), (null)) v(x)": "[[1 3]]",
+		"select mode(id // 2) over (order by id rows 2 preceding) from t order by id":                                      "[[0] [0] [0] [1]]",
+		"select median(k), list(k), count(*), mode(k) from t where id > k + 9":                                             "[[NULL NULL 0 NULL]]",
+		"select string_agg(id::varchar), list(id), string_agg('a', null) from t":                                           "[[0,1,2,3 [0, 1, 2, 3] NULL]]",
+		"select median(6 // id) filter (where id > 0) from t":                                                              "[[3.0]]",
 	} {
 		if got := fmt.Sprint(s.query(t, r, text)); got != want {
 			t.Errorf("%s: got %s, want %s", text, got, want)

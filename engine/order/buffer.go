@@ -136,11 +136,13 @@ func (b *Buffer) Sort() (_ []rows.Row, err error) {
 	}
 	rest := b.sorted
 	for _, c := range b.chunks {
-		if c.data != nil {
-			b.layout.Shape.Walk(rest[:c.rows], rows.RowAt(c.data, 0))
-		} else if err := c.block.Pin(rest); err != nil {
-			return nil, err
+		first := rows.RowAt(c.data, 0)
+		if c.data == nil {
+			if first, err = c.block.Pin(); err != nil {
+				return nil, err
+			}
 		}
+		b.layout.Shape.Walk(rest[:c.rows], first)
 		rest = rest[c.rows:]
 	}
 	entries, err := memory.Alloc[uint64](b.account, 2*b.rows)

@@ -12,13 +12,14 @@ import (
 
 // Encoder turns columns into the rows of a Layout. It is for one goroutine.
 type Encoder struct {
-	layout *Layout
-	packer *rows.Packer
-	reader vector.Reader
-	lanes  []int64
-	wides  []types.Int128
-	words  rows.Packed // all of the key's, then the position
-	tail   tailEncoder
+	layout  *Layout
+	packer  *rows.Packer
+	payload []*vector.Vector
+	reader  vector.Reader
+	lanes   []int64
+	wides   []types.Int128
+	words   rows.Packed // all of the key's, then the position
+	tail    tailEncoder
 
 	key, group, row rows.Packed
 }
@@ -43,7 +44,11 @@ func (e *Encoder) Encode(terms, payload []*vector.Vector, n int, position int64)
 	if l.hasTail() {
 		e.key.Texts = append(e.key.Texts[:0], e.tail.encode(l, terms, &e.words))
 	}
-	return e.row.Concat(&e.key, e.packer.Pack(payload, n))
+	e.payload = e.payload[:0]
+	for _, c := range l.packed {
+		e.payload = append(e.payload, payload[c])
+	}
+	return e.row.Concat(&e.key, e.packer.Pack(e.payload, n))
 }
 
 // HashGroups reuses dst for a hash of the group of each row last encoded.

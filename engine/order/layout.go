@@ -24,7 +24,12 @@ import (
 type Term struct {
 	rows.Column
 	Descending, NullsFirst bool
+	// Carried is the column of the payload that has the same values, or NotCarried.
+	Carried int
 }
+
+// NotCarried is for a term that is not among the payload.
+const NotCarried = -1
 
 // Layout says where the key and the payload lie in a row:
 //
@@ -34,6 +39,7 @@ type Term struct {
 type Layout struct {
 	Shape   rows.Shape
 	payload *rows.Format
+	packed  []int // the columns of the payload that the key cannot give back
 	terms   []term
 	// usedBits is how much of each word of the key is taken. The first
 	// keyWords of them stand in the row, and the rest are spelled in the tail.
@@ -67,7 +73,7 @@ const textLengthBits = 5
 // NewLayout lays out rows that carry the payload and sort by the terms. Rows
 // that are equal in the first groupTerms of them are a group.
 func NewLayout(terms []Term, groupTerms int, payload []rows.Column) *Layout {
-	l := &Layout{payload: rows.NewFormat(payload)}
+	l := &Layout{}
 	for i, t := range terms {
 		l.place(t)
 		if i+1 == groupTerms {
@@ -83,8 +89,37 @@ func NewLayout(terms []Term, groupTerms int, payload []rows.Column) *Layout {
 	if l.keyWords = len(l.usedBits); l.hasTail() {
 		l.keyWords = l.terms[l.spelled[0]].wordsBefore
 	}
+	var rest []rows.Column
+	for i, c := range payload {
+		if l.termFor(i) == nil {
+			l.packed, rest = append(l.packed, i), append(rest, c)
+		}
+	}
+	l.payload = rows.NewFormat(rest)
 	l.Shape = l.keyShape().Plus(l.payload.Shape)
 	return l
+}
+
+// termFor finds a term from which a column of the payload can be read back.
+func (l *Layout) termFor(column int) *term {
+	for i := range l.terms {
+		t := &l.terms[i]
+		isNumber := t.Bounds.Ranged && len(t.fields) == 1 && t.fields[0].word < l.keyWords
+		if t.Carried == column && (isNumber || l.tailIsText() && i == l.spelled[0]) {
+			return t
+		}
+	}
+	return nil
+}
+
+// tailIsText reports whether the tail is one text that spells itself, as it can
+// with nothing after it.
+func (l *Layout) tailIsText() bool {
+	if len(l.spelled) != 1 || l.spelled[0] != len(l.terms)-1 || l.groupSpelled > 0 {
+		return false
+	}
+	t := &l.terms[l.spelled[0]]
+	return t.Type.Class() == types.Text && !t.Descending
 }
 
 func (l *Layout) hasTail() bool { return len(l.spelled) > 0 }
@@ -185,24 +220,4 @@ func sameWords(a, b rows.Row, n int) bool {
 		}
 	}
 	return true
-}
-
-// Decoder gives columns of the payload. It is for one goroutine.
-type Decoder struct {
-	layout   *Layout
-	unpacker *rows.Unpacker
-	packed   rows.Packed
-}
-
-// NewDecoder makes a decoder of the given columns.
-func (l *Layout) NewDecoder(columns []int) *Decoder {
-	return &Decoder{layout: l, unpacker: l.payload.Select(columns).NewUnpacker()}
-}
-
-// Decode gives the columns of the rows at the given addresses. They are valid
-// until the next call, and no longer than the rows are.
-func (d *Decoder) Decode(at []rows.Row) []*vector.Vector {
-	d.packed.Load(d.layout.Shape, at)
-	_, payload := d.packed.Split(d.layout.keyShape())
-	return d.unpacker.Unpack(&payload)
 }

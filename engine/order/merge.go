@@ -62,6 +62,8 @@ type openBlock struct {
 	read  sync.Once
 	at    []rows.Row
 	err   error
+	// reached is where some range ended, and so most likely where the next starts.
+	reached atomic.Int32
 }
 
 // Range is the rows from one key up to another. A nil key is no bound.
@@ -143,6 +145,16 @@ func (r *Range) use(b *openBlock) {
 	}
 }
 
+func (b *openBlock) open(s *Storage) error {
+	first, err := b.Pin()
+	if err != nil {
+		return err
+	}
+	b.at, err = memory.Alloc[rows.Row](s.Account, b.Rows())
+	s.Layout.Shape.Walk(b.at, first)
+	return err
+}
+
 func (b *openBlock) release(s *Storage) {
 	if b.users.Add(-1) == 0 {
 		memory.Free(s.Account, b.at)
@@ -156,15 +168,18 @@ func (r *Range) Load(into *Buffer) (rank int64, err error) {
 	s := r.storage
 	rank = r.passedRows
 	for _, b := range r.blocks {
-		b.read.Do(func() {
-			if b.at, b.err = memory.Alloc[rows.Row](s.Account, b.Rows()); b.err == nil {
-				b.err = b.Pin(b.at)
-			}
-		})
+		b.read.Do(func() { b.err = b.open(s) })
 		if b.err != nil {
 			return 0, b.err
 		}
-		start, end := s.Layout.search(b.at, r.low, 0), s.Layout.search(b.at, r.high, len(b.at))
+		start, end := 0, len(b.at)
+		if r.low != nil {
+			start = s.Layout.search(b.at, r.low, int(b.reached.Load()))
+		}
+		if r.high != nil {
+			end = s.Layout.search(b.at, r.high, start)
+		}
+		b.reached.Store(int32(end))
 		if err := into.addAdjacent(b.at[start:end]); err != nil {
 			return 0, err
 		}
@@ -174,11 +189,17 @@ func (r *Range) Load(into *Buffer) (rank int64, err error) {
 	return rank, nil
 }
 
-// search counts the sorted rows that are below bound, or gives unbounded.
-func (l *Layout) search(at []rows.Row, bound *key, unbounded int) int {
-	if bound == nil {
-		return unbounded
+// search counts the sorted rows that are below bound. It gallops from a guess,
+// because each far row that it looks at is a cache miss.
+func (l *Layout) search(at []rows.Row, bound *key, guess int) int {
+	compare := func(r rows.Row, k *key) int { return l.keyOf(r).compare(*k) }
+	lo, hi := 0, guess
+	if guess == 0 || compare(at[guess-1], bound) < 0 {
+		lo = guess
+		for step := 1; hi < len(at) && compare(at[hi], bound) < 0; step *= 4 {
+			lo, hi = hi+1, min(hi+step, len(at))
+		}
 	}
-	n, _ := slices.BinarySearchFunc(at, bound, func(r rows.Row, k *key) int { return l.keyOf(r).compare(*k) })
-	return n
+	n, _ := slices.BinarySearchFunc(at[lo:hi], bound, compare)
+	return lo + n
 }

@@ -7,6 +7,7 @@ import (
 	"github.com/colpack/colpack/internal/memory"
 	"github.com/colpack/colpack/internal/rows"
 	"github.com/colpack/colpack/internal/vector"
+	"github.com/colpack/colpack/spill"
 )
 
 // Sequence is sorted rows that are read by their index, whether they are all in
@@ -56,7 +57,8 @@ type Cursor struct {
 	shape   rows.Shape
 	account *memory.Account
 	at      []rows.Row
-	inBlock []rows.Row
+	walked  spill.Block
+	inBlock []rows.Row // the rows of walked, where it last lay
 	copies  []byte
 	used    int
 }
@@ -127,9 +129,13 @@ func (c *Cursor) At(s *Sequence, indexes []int) ([]rows.Row, error) {
 func (c *Cursor) visit(s *Sequence, index int, read func(first int) error) error {
 	i, _ := slices.BinarySearch(s.ends, index+1)
 	b := s.blocks[i]
-	c.inBlock = vector.Resize(c.inBlock, b.Rows())
-	if err := b.Pin(c.inBlock); err != nil {
+	first, err := b.Pin()
+	if err != nil {
 		return err
+	}
+	if c.walked != b.Block || c.inBlock[0] != first {
+		c.walked, c.inBlock = b.Block, vector.Resize(c.inBlock, b.Rows())
+		c.shape.Walk(c.inBlock, first)
 	}
 	if err := read(s.ends[i] - b.Rows()); err != nil {
 		return err

@@ -42,8 +42,7 @@ func (e *tailEncoder) encode(l *Layout, terms []*vector.Vector, words *rows.Pack
 		e.flats = append(e.flats, e.readers[i].Flat(terms[t]))
 	}
 	e.tails = vector.Resize(e.tails, words.Len)
-	if t := &l.terms[l.spelled[0]]; l.spelled[0] == len(l.terms)-1 && l.groupSpelled == 0 && t.Type.Class() == types.Text && !t.Descending {
-		// With nothing after it, a text spells itself.
+	if l.tailIsText() {
 		copy(e.tails, e.flats[0].Strings)
 		for i := range e.flats[0].Valid.Zeros(words.Len) {
 			e.tails[i] = ""

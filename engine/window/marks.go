@@ -44,6 +44,9 @@ func (s *source) newStarts(ofPeers bool) *marks {
 		if !ofPeers && !s.layout.HasGroups() {
 			return dst
 		}
+		if ends := reader.rowsAt([]int{start - 1, end - 1}); appendStarts(nil, s.layout, ends, 0, ofPeers) == nil {
+			return dst
+		}
 		return appendStarts(dst, s.layout, reader.rowsBetween(start-1, end), start, ofPeers)
 	})
 }

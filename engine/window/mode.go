@@ -2,11 +2,10 @@ package window
 
 import "github.com/colpack/colpack/internal/vector"
 
-// mode finds the most frequent value in frames whose rows are in order of value.
-// Of values that tie, it takes the one that came first in the input.
+// mode finds the most frequent value in whole groups that are in order of value.
+// Of values that tie, it takes the least.
 type mode struct {
-	source  *source
-	args    *arguments
+	taken   *marks
 	peers   *stretches
 	value   *picker
 	indexes []int
@@ -15,7 +14,7 @@ type mode struct {
 }
 
 func (s *source) newMode(call *Call) *mode {
-	m := &mode{source: s, args: s.newArguments(call, true), peers: s.newStretches(true), value: s.newPicker(call.Args[0])}
+	m := &mode{taken: s.newTaken(call, true), peers: s.newStretches(true), value: s.newPicker(call.Args[0])}
 	s.forget = append(s.forget, func() { m.start, m.end, m.row = 0, 0, noRow })
 	return m
 }
@@ -32,28 +31,15 @@ func (m *mode) reduce(starts, ends []int) *vector.Vector {
 }
 
 func (m *mode) find(start, end int) int {
-	type candidate struct {
-		row, count int
-		position   int64
-	}
-	best, a := candidate{row: noRow}, m.args
-	for row := start; row < end; {
-		m.peers.seek(row)
-		var c candidate
-		for last := min(m.peers.end, end); row < last; row++ {
-			if !a.has(row) {
-				a.loadFrom(row)
-			}
-			if !a.taken.Has(row - a.start) {
-				continue
-			}
-			if c.count++; c.count == 1 {
-				c.row, c.position = row, m.source.layout.Position(a.rows[row-a.start])
-			}
+	best, most := noRow, 0
+	for row := start; row < end; row = m.peers.end {
+		if m.peers.seek(row); m.peers.end-row <= most {
+			continue
 		}
-		if c.count > best.count || c.count == best.count && c.position < best.position {
-			best = c
+		before := m.taken.count(row)
+		if n := m.taken.count(m.peers.end) - before; n > most {
+			best, most = m.taken.row(before), n
 		}
 	}
-	return best.row
+	return best
 }

@@ -48,7 +48,7 @@ func (s *source) newMoving(call *Call) *moving {
 	var terms []order.Term
 	var keys []Input
 	for _, k := range call.Order {
-		terms, keys = append(terms, order.Term{Column: k.Column, Descending: k.Descending, NullsFirst: k.NullsFirst}), append(keys, k.Input)
+		terms, keys = append(terms, order.Term{Column: k.Column, Descending: k.Descending, NullsFirst: k.NullsFirst, Carried: order.NotCarried}), append(keys, k.Input)
 	}
 	layout := order.NewLayout(terms, 0, payload)
 	m := &moving{

@@ -84,6 +84,11 @@ func (c *columns) rowsBetween(start, end int) []rows.Row {
 	return must(c.cursor.Range(c.source.Sequence, start, end))
 }
 
+func (c *columns) rowsAt(indexes []int) []rows.Row {
+	raise(c.source.check())
+	return must(c.cursor.At(c.source.Sequence, indexes))
+}
+
 func (c *columns) between(start, end int) []*vector.Vector {
 	if !c.reads {
 		return c.decode(nil, end-start)
@@ -92,7 +97,7 @@ func (c *columns) between(start, end int) []*vector.Vector {
 }
 
 func (c *columns) at(indexes []int) []*vector.Vector {
-	return c.decode(must(c.cursor.At(c.source.Sequence, indexes)), len(indexes))
+	return c.decode(c.rowsAt(indexes), len(indexes))
 }
 
 func (c *columns) decode(at []rows.Row, n int) []*vector.Vector {
