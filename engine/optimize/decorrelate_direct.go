@@ -20,6 +20,9 @@ func (o *optimizer) decorrelateDirectly(n plan.Node) plan.Node {
 	}
 	l := lifter{optimizer: o, outer: setOf(j.Left.Columns())}
 	if !l.outer.usedWithin(j.Right) {
+		if j.Kind == plan.Mark && j.Test == nil && j.Condition == nil {
+			j.Right = &plan.Limit{Input: j.Right, Count: 1}
+		}
 		return &j
 	}
 	if j.Kind != plan.Mark && j.Condition == nil && exactlyOneRow(j.Right) {

@@ -31,6 +31,7 @@ type profile struct {
 	nulls            float64 // a share of the rows
 	mean             float64 // of a sum or count, or 0
 	bytes            float64
+	uncounted        bool // the domain is only a bound, for want of statistics
 	scanned          bool // a join's keys can reach the scan that gives it
 }
 
@@ -116,7 +117,7 @@ func profileOf(stats scan.Stats, t types.Type, table *origin) profile {
 	hi, hasMax := number(stats.Max)
 	p.ranged, p.min, p.max = hasMin && hasMax, lo, hi
 	if p.domain == 0 {
-		p.domain = table.all
+		p.domain, p.uncounted = table.all, true
 		if t.Class() == types.Text { // more likely a label than a key
 			p.domain = math.Pow(table.all, 0.6)
 		}

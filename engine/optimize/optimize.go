@@ -40,6 +40,7 @@ var rules = []rule{
 	{apply: (*optimizer).decorrelateAll, needed: true},
 	{apply: eachStep((*optimizer).mergeProjections)},
 	{apply: (*optimizer).pushFilters},
+	{apply: eachPlan((*optimizer).dropUnseenSorts)},
 	{apply: eachStep((*optimizer).inlineExpandingCommon)},
 	{apply: (*optimizer).pruneColumns},
 	{apply: eachStep((*optimizer).mergeProjections)},

@@ -16,6 +16,9 @@ const (
 	patternShare    = 0.1
 )
 
+// unknownValues is the guess at how many values a condition picks one from, where statistics say nothing.
+const unknownValues = 50
+
 // narrow guesses the share of rows that meet a condition, and narrows the
 // profiles of the columns that it compares with constants.
 func (e *estimator) narrow(condition *expr.Expr) float64 {
@@ -118,8 +121,8 @@ func (e *estimator) selectivity(c *expr.Expr) float64 {
 // amongShare guesses the share of rows in which x is one of n constants.
 func (e *estimator) amongShare(x *expr.Expr, n int) float64 {
 	p := e.profile(x, maxRows)
-	if x.Op != expr.OpColumn { // a function may merge many values
-		p.domain = min(p.domain, 50)
+	if x.Op != expr.OpColumn || p.uncounted { // a function may merge many values
+		p.domain = min(p.domain, unknownValues)
 	}
 	return (1 - p.nulls) * min(float64(n)/p.domain, 1)
 }
@@ -135,6 +138,9 @@ func (k keyPair) values() float64 {
 		// A calendar has far more days than the facts that refer to it.
 		overlap := max(min(l.max, r.max)-max(l.min, r.min), 0) + 1
 		shared = max(l.domain*min(overlap/(max(l.max-l.min, 0)+1), 1), r.domain*min(overlap/(max(r.max-r.min, 0)+1), 1))
+	}
+	if l.uncounted || r.uncounted { // most joins follow a foreign key to the smaller table
+		return min(l.domain, r.domain)
 	}
 	return max(shared, l.distinct, r.distinct)
 }
@@ -152,7 +158,7 @@ func keySelectivity(keys []keyPair) float64 {
 		values, most, alike := 1.0, 1.0, true
 		for _, k := range composite {
 			values, most = min(values*k.values(), maxRows), max(most, k.values())
-			alike = alike && min(k.left.domain, k.right.domain) > 0.85*max(k.left.domain, k.right.domain)
+			alike = alike && (k.left.uncounted || k.right.uncounted || min(k.left.domain, k.right.domain) > 0.85*max(k.left.domain, k.right.domain))
 		}
 		// Where each part has the same values on both sides, the larger table refers to the smaller.
 		combinations := max(first.left.origin.all, first.right.origin.all)
