@@ -115,7 +115,7 @@ func (s *Source) openPart(path string, sample int64, account *memory.Account) (e
 	}
 	switch o.Format {
 	case "parquet":
-		p.typed, err = parquet.Open(p.in)
+		p.typed, err = parquet.Open(p.in, account)
 	case "arrow":
 		p.typed, err = arrow.Open(p.in, account)
 	case "lines":

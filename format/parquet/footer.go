@@ -83,7 +83,7 @@ func fresh[T any](*T) *T { return new(T) }
 
 // restoreCategoricals gives their labels to the string columns that the
 // metadata marks as ordered.
-func (s *Source) restoreCategoricals(raw stream.File, footer *metadata.FileMetaData) error {
+func (s *Source) restoreCategoricals(source *pageSource, footer *metadata.FileMetaData) error {
 	// Metadata that cannot be read is left unused: the values are whole without it.
 	labels := map[string][]string{}
 	if own := footer.KeyValueMetadata().FindValue(labelsKey); own != nil {
@@ -104,7 +104,7 @@ func (s *Source) restoreCategoricals(raw stream.File, footer *metadata.FileMetaD
 		}
 		if ordered[name] {
 			var err error
-			if labels[name], err = sharedDictionary(raw, footer, n.leaf); err != nil {
+			if labels[name], err = sharedDictionary(source, footer, n.leaf); err != nil {
 				return err
 			}
 		}
@@ -127,26 +127,22 @@ func (s *Source) restoreCategoricals(raw stream.File, footer *metadata.FileMetaD
 
 // sharedDictionary gives the strings of the dictionary that every chunk of a
 // column starts with, or nothing if they differ, and so have no one order.
-func sharedDictionary(raw stream.File, footer *metadata.FileMetaData, leaf int) ([]string, error) {
-	reader, err := file.NewParquetReader(raw.SectionReader, file.WithMetadata(footer), file.WithReadProps(readerProperties(nil)))
-	if err != nil {
-		return nil, err
-	}
+func sharedDictionary(source *pageSource, footer *metadata.FileMetaData, leaf int) ([]string, error) {
 	var shared []byte
-	strings := vector.New(types.String)
-	for group := range reader.NumRowGroups() {
-		pages, err := reader.RowGroup(group).GetColumnPageReader(leaf)
-		if err != nil || !pages.Next() {
+	entries := 0
+	for group := range footer.NumRowGroups() {
+		pages, err := source.open(footer.RowGroup(group), leaf)
+		if err != nil {
 			return nil, err
 		}
-		page, ok := pages.Page().(*file.DictionaryPage)
-		if !ok || group > 0 && !bytes.Equal(page.Data(), shared) {
-			return nil, nil
-		}
-		shared = page.Data()
-		if err := (&plain{data: shared}).read(strings, int(page.NumValues()), decodeStrings); err != nil {
+		h, data, err := pages.next()
+		if h == nil || h.kind() != file.PageTypeDictionaryPage || group > 0 && !bytes.Equal(data, shared) {
 			return nil, err
 		}
+		shared, entries = bytes.Clone(data), h.entries()
+		source.release()
 	}
-	return strings.Strings, nil
+	strings := vector.New(types.String)
+	err := (&plain{data: shared}).read(strings, entries, decodeStrings)
+	return strings.Strings, err
 }

@@ -8,10 +8,8 @@ import (
 
 	arrowmemory "github.com/apache/arrow-go/v18/arrow/memory"
 	pq "github.com/apache/arrow-go/v18/parquet"
-	"github.com/apache/arrow-go/v18/parquet/file"
 	"github.com/apache/arrow-go/v18/parquet/schema"
 
-	"github.com/colpack/colpack/format/arrow"
 	"github.com/colpack/colpack/internal/types"
 	"github.com/colpack/colpack/internal/vector"
 	"github.com/colpack/colpack/kernels"
@@ -37,8 +35,7 @@ type leaf struct {
 
 // chunk is the part of a leaf that lasts for one row group.
 type chunk struct {
-	pages       file.PageReader
-	memory      *arrow.Allocator
+	pages       pages
 	page        page
 	dictionary  *vector.Dictionary
 	pageRepeats []uint8

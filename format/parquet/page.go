@@ -12,15 +12,13 @@ import (
 	pq "github.com/apache/arrow-go/v18/parquet"
 	"github.com/apache/arrow-go/v18/parquet/file"
 	"github.com/apache/arrow-go/v18/parquet/schema"
-	"github.com/klauspost/compress/s2"
 
 	"github.com/colpack/colpack/internal/types"
 	"github.com/colpack/colpack/internal/vector"
 )
 
-// page is the rest of a data page. The library reads and decompresses pages.
-// The two usual encodings are decoded here, so that codes stay codes and
-// strings stay where they are.
+// page is the rest of a data page. The two usual encodings are decoded here, so
+// that codes stay codes and strings stay where they are.
 type page struct {
 	left    int     // entries
 	repeats []uint8 // their repetition levels
@@ -38,23 +36,18 @@ var booleans = sync.OnceValue(func() *vector.Dictionary {
 // nextPage moves to a data page that has entries, and reports whether there is one.
 func (l *leaf) nextPage() (bool, error) {
 	for l.page.left == 0 {
-		if !l.pages.Next() {
-			err := l.pages.Err()
-			if errors.Is(err, s2.ErrCorrupt) {
-				err = fmt.Errorf("a page is damaged, or is a version 2 page that is marked as Snappy and has no bytes, which is not supported: %w", err)
-			}
+		h, data, err := l.pages.next()
+		if h == nil {
 			return false, err
 		}
-		var err error
-		switch p := l.pages.Page().(type) {
-		case *file.DictionaryPage:
-			l.dictionary = &vector.Dictionary{Values: vector.New(l.t)}
-			err = l.readDictionary(p)
-		case *file.DataPageV1:
-			err = l.startV1(p)
-		case *file.DataPageV2:
-			repeats, defined := int(p.RepetitionLevelByteLen()), int(p.RepetitionLevelByteLen()+p.DefinitionLevelByteLen())
-			err = l.start(p, p.Data()[:repeats], p.Data()[repeats:defined], p.Data()[defined:])
+		switch h.kind() {
+		case file.PageTypeDictionaryPage:
+			err = l.readDictionary(h, data)
+		case file.PageTypeDataPage:
+			err = l.startV1(h, data)
+		case file.PageTypeDataPageV2:
+			repeated, defined := h.levelSizes()
+			err = l.start(h, data[:repeated], data[repeated:repeated+defined], data[repeated+defined:])
 		}
 		if err != nil {
 			return false, err
@@ -63,18 +56,23 @@ func (l *leaf) nextPage() (bool, error) {
 	return true, nil
 }
 
-func (l *leaf) readDictionary(p *file.DictionaryPage) error {
+func (l *leaf) readDictionary(h *header, data []byte) error {
+	if l.dictionary != nil {
+		return errors.New("it has two dictionaries in one row group")
+	}
 	const entryBytes = 16
-	if err := l.memory.Reserve(entryBytes * int64(p.NumValues())); err != nil {
+	if err := l.pages.memory.Reserve(entryBytes * int64(min(h.entries(), len(data)))); err != nil {
 		return err
 	}
-	return (&plain{p.Data(), l.width}).read(l.dictionary.Values, int(p.NumValues()), l.decode)
+	l.dictionary = &vector.Dictionary{Values: vector.New(l.t)}
+	return (&plain{data, l.width}).read(l.dictionary.Values, h.entries(), l.decode)
 }
 
-func (l *leaf) startV1(p *file.DataPageV1) error {
-	values := plain{data: p.Data()}
+func (l *leaf) startV1(h *header, data []byte) error {
+	values := plain{data: data}
 	var parts [2][]byte
-	for i, encoding := range [...]pq.Encoding{p.RepetitionLevelEncoding(), p.DefinitionLevelEncoding()} {
+	repeated, defined := h.levelEncodings()
+	for i, encoding := range [...]pq.Encoding{repeated, defined} {
 		if [...]uint8{l.repeated, l.defined}[i] == 0 {
 			continue
 		}
@@ -86,21 +84,19 @@ func (l *leaf) startV1(p *file.DataPageV1) error {
 			return errShortPage
 		}
 	}
-	return l.start(p, parts[0], parts[1], values.data)
+	return l.start(h, parts[0], parts[1], values.data)
 }
 
-func (l *leaf) start(p file.Page, repeats, defined, values []byte) (err error) {
-	n := int(p.NumValues())
+func (l *leaf) start(h *header, repeats, defined, values []byte) (err error) {
+	n := h.entries()
 	l.page = page{left: n, defined: runs{data: defined, bits: bits.Len8(l.defined)}, plain: plain{values, l.width}}
 	if l.repeated > 0 {
-		l.memory.Free(l.pageRepeats)
-		l.pageRepeats = l.memory.Allocate(n)
-		l.page.repeats = l.pageRepeats
+		l.page.repeats = l.pages.room(&l.pageRepeats, n)
 		if err := readRuns(&runs{data: repeats, bits: bits.Len8(l.repeated)}, l.page.repeats); err != nil {
 			return err
 		}
 	}
-	switch encoding := pq.Encoding(p.Encoding()); {
+	switch encoding := h.encoding(); {
 	case len(values) == 0: // all NULL
 	case l.t.Kind == types.KindBool:
 		l.page.isCoded, l.dictionary = true, booleans()
@@ -121,12 +117,11 @@ func (l *leaf) start(p file.Page, repeats, defined, values []byte) (err error) {
 func (l *leaf) transcode(encoding pq.Encoding, values []byte) ([]byte, error) {
 	n, defined := l.page.left, l.page.defined
 	if l.defined > 0 {
-		all := l.memory.Allocate(n)
-		err := readRuns(&defined, all)
-		n = count(all, l.defined)
-		if l.memory.Free(all); err != nil {
+		all := l.pages.room(&l.pages.stored, n)
+		if err := readRuns(&defined, all); err != nil {
 			return nil, err
 		}
+		n = count(all, l.defined)
 	}
 	// As a page of a required column, the values need no levels before them.
 	required, err := schema.NewPrimitiveNode("", pq.Repetitions.Required, l.column.PhysicalType(), -1, int32(l.column.TypeLength()))
@@ -136,7 +131,7 @@ func (l *leaf) transcode(encoding pq.Encoding, values []byte) ([]byte, error) {
 	only := file.NewDataPageV1(arrowmemory.NewBufferBytes(values), int32(n), encoding, pq.Encodings.RLE, pq.Encodings.RLE, int32(len(values)))
 	reader := file.NewColumnReader(schema.NewColumn(required, 0, 0), &onePage{page: only}, arrowmemory.DefaultAllocator, nil)
 	if l.transcoded == nil {
-		l.transcoded = arrowmemory.NewResizableBuffer(l.memory)
+		l.transcoded = arrowmemory.NewResizableBuffer(&l.pages.memory)
 	}
 	out := l.transcoded
 	out.ResizeNoShrink(0)

@@ -1,5 +1,5 @@
-// Package parquet reads and writes Parquet files, on arrow-go's metadata and
-// pages.
+// Package parquet reads and writes Parquet files, on arrow-go's metadata,
+// codecs and rarer encodings.
 package parquet
 
 import (
@@ -7,14 +7,12 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/apache/arrow-go/v18/arrow/memory"
-	pq "github.com/apache/arrow-go/v18/parquet"
-	"github.com/apache/arrow-go/v18/parquet/file"
 	"github.com/apache/arrow-go/v18/parquet/metadata"
 
 	"github.com/colpack/colpack/format"
 	"github.com/colpack/colpack/format/arrow"
 	"github.com/colpack/colpack/format/stream"
+	"github.com/colpack/colpack/internal/memory"
 	"github.com/colpack/colpack/internal/types"
 	"github.com/colpack/colpack/internal/vector"
 )
@@ -22,8 +20,6 @@ import (
 const (
 	// batchBytes is about the most that the values of a batch take.
 	batchBytes = 2 << 20
-	// readAheadBytes is the buffer in which a page's header is found.
-	readAheadBytes = 16 << 10
 	// usualPageBytes is the most that a chunk is expected to need at one time.
 	usualPageBytes = 8 << 20
 )
@@ -39,7 +35,7 @@ type Source struct {
 }
 
 // Open reads a file's schema.
-func Open(in *stream.Input) (s *Source, err error) {
+func Open(in *stream.Input, account *memory.Account) (s *Source, err error) {
 	s = &Source{in: in}
 	defer arrow.Explain(s.in, &err)
 	raw, footer, err := s.open()
@@ -54,7 +50,9 @@ func Open(in *stream.Input) (s *Source, err error) {
 		return nil, err
 	}
 	s.footerBytes = footer.Size()
-	return s, s.restoreCategoricals(raw, footer)
+	pages := &pageSource{file: raw.SectionReader, memory: arrow.Allocator{Account: account}}
+	defer pages.release()
+	return s, s.restoreCategoricals(pages, footer)
 }
 
 func (s *Source) open() (stream.File, *metadata.FileMetaData, error) {
@@ -67,13 +65,6 @@ func (s *Source) open() (stream.File, *metadata.FileMetaData, error) {
 		raw.Close()
 	}
 	return raw, footer, err
-}
-
-func readerProperties(allocator memory.Allocator) *pq.ReaderProperties {
-	p := pq.NewReaderProperties(allocator)
-	p.BufferedStreamEnabled, p.BufferSize = true, readAheadBytes
-	p.MaxCompressedPageSize, p.MaxUncompressedPageSize = 1<<31, 1<<31 // the budget is the limit
-	return p
 }
 
 // Schema is the file's columns.
@@ -151,14 +142,14 @@ func (c *cursor) Close() error { return c.raw.Close() }
 // worker reads one row group at a time.
 type worker struct {
 	*cursor
-	memory  arrow.Allocator
+	pages   pageSource
 	columns []*assembler
 	leaves  []*leaf
 	batch   vector.Batch
 }
 
 func (c *cursor) newWorker() *worker {
-	w := &worker{cursor: c, memory: arrow.Allocator{Account: c.request.Account}}
+	w := &worker{cursor: c, pages: pageSource{file: c.raw.SectionReader, memory: arrow.Allocator{Account: c.request.Account}}}
 	for _, column := range c.request.Columns {
 		w.columns = append(w.columns, newAssembler(c.nodes[column], c.footer.Schema, &w.leaves))
 	}
@@ -171,14 +162,14 @@ func (w *worker) sizes(group *metadata.RowGroupMetaData) (values, held int64) {
 	for _, l := range w.leaves {
 		if chunk, err := group.ColumnChunk(l.leaf); err == nil {
 			values += max(chunk.TotalUncompressedSize(), 16*chunk.NumValues())
-			held += 3 * min(chunk.TotalUncompressedSize()+chunk.TotalCompressedSize(), usualPageBytes) / 2
+			held += 3 * min(chunk.TotalUncompressedSize(), usualPageBytes) / 2
 		}
 	}
 	return values, held + 2*batchBytes
 }
 
 func (w *worker) readGroup(index int, emit func(*vector.Batch) error) error {
-	defer w.memory.Close()
+	defer w.pages.release()
 	rows, most, err := w.startGroup(index)
 	for ; rows > 0 && err == nil; rows -= int64(w.batch.Len) {
 		if err = w.ctx.Err(); err == nil {
@@ -193,20 +184,16 @@ func (w *worker) readGroup(index int, emit func(*vector.Batch) error) error {
 
 func (w *worker) startGroup(index int) (rows, batchRows int64, err error) {
 	defer arrow.Explain(w.in, &err)
-	reader, err := file.NewParquetReader(w.raw.SectionReader, file.WithMetadata(w.footer), file.WithReadProps(readerProperties(&w.memory)))
-	if err != nil {
-		return 0, 0, err
-	}
-	group := reader.RowGroup(index)
-	values, _ := w.sizes(group.MetaData())
+	group := w.footer.RowGroup(index)
+	values, _ := w.sizes(group)
 	rows = group.NumRows()
 	batchRows = min(max(2*batchBytes/(values/rows+1), 1), int64(format.BatchRows(len(w.leaves))))
-	if err := w.memory.Reserve(min(values, batchBytes) + readAheadBytes*int64(len(w.leaves))); err != nil {
+	if err := w.pages.memory.Reserve(min(values, batchBytes)); err != nil {
 		return 0, 0, err
 	}
 	for _, l := range w.leaves {
-		l.chunk = chunk{memory: &w.memory}
-		if l.pages, err = group.GetColumnPageReader(l.leaf); err != nil {
+		l.chunk = chunk{}
+		if l.pages, err = w.pages.open(group, l.leaf); err != nil {
 			return 0, 0, fmt.Errorf("column %q: %w", l.column.Path(), err)
 		}
 	}
