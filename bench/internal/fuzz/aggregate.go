@@ -13,6 +13,8 @@ func (g *generator) aggregate(k kind, s scope) string {
 		case choice == 8:
 			// Ordered by the value itself, so that ties cannot show.
 			call = pick(g.dice, "first(", "last(") + value + " order by " + g.byColumn(s) + ", coalesce(" + value + ")" + g.direction() + ")"
+		case choice == 6 && totalOrder(s) == ", "+s.columns[0].sql:
+			call = pick(g.dice, "arg_min(", "arg_max(") + value + totalOrder(s) + ")"
 		case choice == 7 && k == text && s.rows < 10_000:
 			call = "string_agg(" + value + ", ',' order by coalesce(" + value + ")" + g.direction() + ")"
 		default:

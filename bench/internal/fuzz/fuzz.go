@@ -75,22 +75,32 @@ func write(tables []table, choices *tape, random *rand.Rand) string {
 	return g.statement()
 }
 
-// load gives both engines the tables; ours come by way of Parquet.
 func (f *Fuzzer) load(ctx context.Context, tables ...table) error {
 	for _, t := range tables {
-		path := filepath.Join(f.Dir, t.name)
-		err := f.Duck.Exec(fmt.Sprintf("create or replace table %s as %s; copy %[1]s to %[3]s", t.name, t.sql(), duck.Quote(path+".parquet")))
-		if err == nil {
-			err = f.Ours.Convert(ctx, path+".parquet", path+".colpack")
-		}
-		if err == nil {
-			err = f.Ours.Register(t.name, path+".colpack")
-		}
-		if err != nil {
+		if err := f.loadOne(ctx, t); err != nil {
 			return fmt.Errorf("%s: %w", t.sql(), err)
 		}
 	}
 	return nil
+}
+
+// loadOne gives both engines a table; ours comes by way of Parquet.
+func (f *Fuzzer) loadOne(ctx context.Context, t table) error {
+	if err := f.Duck.Exec("create or replace table " + t.name + " as " + t.sql()); err != nil {
+		return err
+	}
+	parquet, dataset := filepath.Join(f.Dir, t.name+".parquet"), filepath.Join(f.Dir, t.name+".colpack")
+	write, rows := f.Ours.Convert, t.rows/t.files+1
+	for i := range t.files {
+		if err := f.Duck.Exec(fmt.Sprintf("copy (from %s limit %d offset %d) to %s", t.name, rows, i*rows, duck.Quote(parquet))); err != nil {
+			return err
+		}
+		if err := write(ctx, parquet, dataset); err != nil {
+			return err
+		}
+		write = f.Ours.Append
+	}
+	return f.Ours.Register(t.name, dataset)
 }
 
 func (f *Fuzzer) duckPath() string { return filepath.Join(f.Dir, "duck.csv") }

@@ -210,6 +210,14 @@ func (g *generator) join(left relation, depth int) relation {
 		return left
 	case out.rows > maxPairs || shape == 0 && right.columns[0].name == "id":
 		on, out.rows = g.columnOf(integer, l)+" = "+right.columns[0].sql, left.rows+right.rows
+	case shape == 4 && right.columns[0].name == "id" && g.oneIn(2):
+		// The id is unique, so the nearest row is.
+		on = g.columnOf(integer, l) + pick(g.dice, " >= ", " > ", " <= ", " < ") + right.columns[0].sql
+		if g.oneIn(2) {
+			on += " and " + compare("=")
+		}
+		out.sql = left.sql + pick(g.dice, "\nasof join ", "\nasof left join ") + right.sql + " on " + on
+		return out
 	case shape == 7:
 		out.sql = left.sql + "\ncross join " + right.sql
 		return out

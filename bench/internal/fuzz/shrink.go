@@ -56,6 +56,10 @@ func (f *Fuzzer) shrink(ctx context.Context, tables []table, choices *tape, fail
 			continue
 		}
 		t.columns = slices.DeleteFunc(slices.Clone(t.columns), func(c column) bool { return c.name != "id" && !mentions(c.name) })
+		whole := t
+		if whole.files = 1; f.load(ctx, whole) == nil && stillFails(query) {
+			t = whole
+		}
 		for step := (t.rows + 1) / 2; step > 0 && time.Now().Before(deadline); step /= 2 {
 			smaller := t
 			if smaller.rows -= step; f.load(ctx, smaller) == nil && stillFails(query) {
@@ -63,6 +67,9 @@ func (f *Fuzzer) shrink(ctx context.Context, tables []table, choices *tape, fail
 			}
 		}
 		failure = errors.Join(failure, f.load(ctx, t))
+		if t.files > 1 {
+			fmt.Fprintf(&text, "# It takes %s appended in %d equal parts.\n", t.name, t.files)
+		}
 		fmt.Fprintf(&text, "table %s\n%s\n----\n\n", t.name, t.sql())
 	}
 	message, _, _ := strings.Cut(failure.Error(), "\n")

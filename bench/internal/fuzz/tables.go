@@ -32,6 +32,7 @@ type column struct {
 type table struct {
 	name    string
 	rows    int
+	files   int // each has its own encodings, dictionaries and statistics
 	columns []column
 }
 
@@ -53,7 +54,7 @@ func newTables(d *dice) []table {
 	tables := make([]table, len(sizes))
 	for i, rows := range sizes {
 		id := pick(d, "i", "i", "i::integer", "i * 3 - 7", "i * 7919 % 140009")
-		t := table{fmt.Sprint("t", i), rows, []column{{"id", id, integer}}}
+		t := table{fmt.Sprint("t", i), rows, pick(d, 1, 1, 2, 3), []column{{"id", id, integer}}}
 		for j := range int(kinds) + 4 {
 			k := kind(j)
 			if k >= kinds {

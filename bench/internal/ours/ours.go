@@ -27,6 +27,12 @@ func (d *DB) Convert(ctx context.Context, source, dataset string) error {
 	return err
 }
 
+// Append adds a file's rows to a dataset, even if it holds them already.
+func (d *DB) Append(ctx context.Context, source, dataset string) error {
+	_, err := d.db.File(source).Write(ctx, dataset, colpack.WriteOptions{Append: true, Again: true})
+	return err
+}
+
 // Register names a dataset as a table.
 func (d *DB) Register(name, path string) error {
 	dataset, err := d.db.Dataset(path)
