@@ -13,6 +13,7 @@ import (
 	"sync/atomic"
 
 	"github.com/colpack/colpack/dataset"
+	"github.com/colpack/colpack/engine/function"
 	"github.com/colpack/colpack/internal/fault"
 	"github.com/colpack/colpack/internal/memory"
 	"github.com/colpack/colpack/internal/tuning"
@@ -44,8 +45,12 @@ type Engine struct {
 
 	stdinTaken atomic.Bool
 
+	tableAccount *memory.Account // for every Table
+	tableBytes   atomic.Int64
+
 	mu         sync.Mutex
 	tables     map[string]Query
+	functions  []*function.Call
 	folder     string // where CREATE TABLE puts datasets, or empty
 	tempFolder string // made for the first temporary table
 }
@@ -57,6 +62,7 @@ var ErrClosed = fault.New(fault.UnknownDataset, "the DB is closed")
 func New(o Options) *Engine {
 	e := &Engine{Options: o, Budget: memory.NewBudget(o.MemoryBytes), tables: map[string]Query{}}
 	e.store = dataset.NewStore(e.Budget)
+	e.tableAccount = e.Budget.NewAccount("collected tables")
 	e.open, e.close = context.WithCancel(context.Background())
 	return e
 }
@@ -72,6 +78,7 @@ func (e *Engine) Close() error {
 	}
 	e.running.Wait()
 	err := errors.Join(e.store.Close(), os.RemoveAll(e.tempFolder))
+	e.tableAccount.Close()
 	e.Budget.Close()
 	return err
 }

@@ -109,7 +109,7 @@ func (b *binder) callNamed(at sql.Node, name string, args []*expr.Expr, names []
 	}
 	resolved, err := function.Resolve(name, arguments)
 	if errors.Is(err, fault.UnknownFunction) {
-		err = Unknown(fault.UnknownFunction, "function", name, slices.Concat(function.Names(), windowAndAggregateNames(), specialForms))
+		resolved, err = b.registered(name, arguments)
 	}
 	if err != nil {
 		for _, arg := range args { // the true cause may be a constant that could not be computed

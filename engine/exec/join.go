@@ -24,6 +24,9 @@ type joining struct {
 	out     sink
 	probers *perWorker[prober]
 
+	claimed   plan.Method
+	frameStep int
+
 	leftRows     float64 // at most
 	bothAscend   bool
 	rightIsEmpty bool
@@ -46,9 +49,13 @@ func (q *query) join(s *step, n *plan.Join, out sink) error {
 		return err
 	}
 	j := &joining{query: q, joinLayout: layout, step: s, out: out, leftRows: q.analysis.Facts(n.Left).MaxRows}
+	j.claimed, j.frameStep = n.Method, n.Step
 	j.probers = newPerWorker(q, j.newProber)
 	right, ranges, err := j.collectRight()
 	if err != nil {
+		return err
+	}
+	if err := j.verifyDense(right.Rows, ranges); err != nil {
 		return err
 	}
 	j.rightIsEmpty = right.Rows == 0 && !j.rightHasNull.Load()
@@ -197,6 +204,9 @@ func (j *joining) isRanged(k plan.JoinKey) bool {
 func (j *joining) mayMerge() bool {
 	if len(j.keys) != 1 || !j.isRanged(j.keys[0]) {
 		return false
+	}
+	if j.claimed != plan.Automatic {
+		return j.claimed == plan.Merge
 	}
 	left, right := j.keyBounds(j.keys[0])
 	return left.Ascending && right.Ascending && !j.isAddressable(uint64(right.Max-right.Min), j.analysis.Facts(j.right.node).MaxRows)

@@ -8,6 +8,7 @@ import (
 
 	"github.com/colpack/colpack/engine/expr"
 	"github.com/colpack/colpack/engine/hashtable"
+	"github.com/colpack/colpack/engine/plan"
 	"github.com/colpack/colpack/internal/memory"
 	"github.com/colpack/colpack/internal/rows"
 	"github.com/colpack/colpack/internal/vector"
@@ -83,6 +84,9 @@ func (j *joining) buildTable(account *memory.Account, right spill.Run, consume b
 		})
 	}}
 	err := j.buildIndex(t, build)
+	if err == nil {
+		err = j.verifyUnique(t)
+	}
 	if err == nil && !j.needsOnlyKeys() && (!t.index.Unique() || len(j.inequalities) > 0) {
 		t.buckets, err = hashtable.NewBuckets(build, t.index)
 	}
@@ -134,7 +138,7 @@ func (j *joining) buildIndex(t *joinTable, b hashtable.Build) (err error) {
 	if t.keys.Shape() == (rows.Shape{Words: 1}) {
 		lo, hi := kernels.MinMax(t.keys.Words[0][:t.keys.Len], nil)
 		span := uint64(hi - lo)
-		if j.isAddressable(span, float64(t.keys.Len)) && hashtable.DirectBytes(span) <= uint64(j.allowance()/4) {
+		if j.allows(plan.DirectAddress) && j.isAddressable(span, float64(t.keys.Len)) && hashtable.DirectBytes(span) <= uint64(j.allowance()/4) {
 			t.method = "direct address"
 			t.index, err = hashtable.NewDirect(b, lo, hi, !j.needsOnlyKeys())
 			return err

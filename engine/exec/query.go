@@ -56,6 +56,7 @@ type query struct {
 	analysis plan.Analysis
 	pages    *spill.Pool
 	seed     uint64
+	progress *reporter
 	steps    []*step
 	live     map[*plan.Scan][]scan.Live
 	commons  map[*plan.Common]*commonTable
@@ -73,6 +74,7 @@ func Run(ctx context.Context, root plan.Node, o Options, emit func(*vector.Batch
 	}
 	defer q.ticket.Leave()
 	q.start(ctx, o.Workers)
+	q.progress = newReporter(ctx)
 	q.pages = spill.NewPool(o.Budget, spill.Options{Folder: o.SpillFolder, MaxBytes: o.MaxSpillBytes, Always: o.Settings.ForceSpill, Failed: cancel})
 	defer func() { err = cmp.Or(err, q.close()) }()
 	defer fault.Recover(&err)
@@ -121,6 +123,10 @@ func (q *query) stream(n plan.Node) stream {
 			return q.aggregate(s, n, out)
 		case *plan.Join:
 			return q.join(s, n, out)
+		case *plan.Ordinal:
+			return q.ordinal(n, out)
+		case *plan.Check:
+			return q.checked(n, out)
 		case *plan.Shared:
 			return q.shared(n, out)
 		}

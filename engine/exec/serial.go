@@ -16,7 +16,7 @@ func hasOrder(n plan.Node) bool {
 	switch n.(type) {
 	case *plan.Scan, *plan.Values, *plan.Sort:
 		return true
-	case *plan.Filter, *plan.Project, *plan.Limit, *plan.Unnest, *plan.Union:
+	case *plan.Filter, *plan.Project, *plan.Limit, *plan.Unnest, *plan.Union, *plan.Ordinal, *plan.Check:
 		return slices.ContainsFunc(n.Inputs(), hasOrder)
 	}
 	return false

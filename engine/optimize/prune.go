@@ -90,6 +90,10 @@ func (p pruner) prune(node plan.Node) plan.Node {
 		}
 		p.needed.add(plan.Expressions(&step)...)
 		return plan.MapInputs(&step, p.held)
+	case *plan.Ordinal:
+		if !p.needed[n.Column] {
+			return p.prune(n.Input)
+		}
 	case *plan.Sort:
 		p.needed.add(plan.Expressions(n)...)
 		return plan.MapInputs(n, p.held)

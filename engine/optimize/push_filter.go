@@ -48,6 +48,8 @@ func (p *pusher) push(n plan.Node, conditions []*expr.Expr) plan.Node {
 		return p.pushThroughProject(n, conditions)
 	case *plan.Union:
 		return p.pushIntoBranches(n, conditions)
+	case *plan.Ordinal: // it may have gaps, and no condition uses it
+		return plan.WithInputs(n, p.push(n.Input, conditions))
 	case *plan.Sort:
 		if n.Top == 0 {
 			return plan.WithInputs(n, p.push(n.Input, conditions))

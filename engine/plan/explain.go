@@ -89,6 +89,10 @@ func (p *explainer) line(n Node) string {
 		return "aggregate" + clause(" ", list(n.Calls)) + clause(" group by ", list(n.Keys)) + count(" grouping sets ", int64(len(n.Sets)))
 	case *Window:
 		return "window " + list(n.Calls) + clause(" partition by ", list(n.Partition)) + clause(" order by ", list(n.Order)) + count(" top-k ", n.Top)
+	case *Ordinal:
+		return "number rows as " + n.Column.String()
+	case *Check:
+		return "check " + n.What + clause(" ascends on ", condition(n.Ascending)) + count(" has rows <= ", n.MaxRows)
 	case *Join:
 		return n.describe()
 	case *Apply:

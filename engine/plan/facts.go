@@ -57,6 +57,11 @@ func (a *Analysis) derive(f *Facts, n Node) {
 		if n.Count != NoLimit {
 			f.MaxRows = min(f.MaxRows, float64(n.Count))
 		}
+	case *Check:
+		f.inherit(a.Facts(n.Input), n.Columns(), keepAll)
+	case *Ordinal:
+		f.inherit(a.Facts(n.Input), n.Input.Columns(), keepAll)
+		f.columns[n.Column] = types.Bounds{NotNull: true, Ranged: true, Max: 1<<62 - 1}
 	case *Sort, *Window:
 		input := n.Inputs()[0]
 		f.inherit(a.Facts(input), input.Columns(), reordered)

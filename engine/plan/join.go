@@ -76,6 +76,7 @@ type Join struct {
 	AsOf *expr.Expr
 
 	Method Method
+	Step   int // of the frame that claims the Method
 	// Output, if it is not nil, is the only columns that later steps use.
 	Output []*expr.Column
 }

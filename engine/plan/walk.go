@@ -59,6 +59,10 @@ func WithInputs(n Node, inputs ...Node) Node {
 		return edit(n, func(n *Aggregate) { n.Input = inputs[0] })
 	case *Window:
 		return edit(n, func(n *Window) { n.Input = inputs[0] })
+	case *Ordinal:
+		return &Ordinal{inputs[0], n.Column}
+	case *Check:
+		return edit(n, func(n *Check) { n.Input = inputs[0] })
 	case *Union:
 		return &Union{Branches: inputs, Output: n.Output}
 	case *Join:
@@ -136,6 +140,10 @@ func (m mapper) step(n Node) Node {
 		return edit(n, func(n *Window) {
 			n.Partition, n.Order, n.Calls = m.exprs(n.Partition), mapSlice(n.Order, m.sortKey), mapSlice(n.Calls, m.windowCall)
 		})
+	case *Ordinal:
+		return &Ordinal{n.Input, m.column(n.Column)}
+	case *Check:
+		return edit(n, func(n *Check) { n.Ascending = m.expr(n.Ascending) })
 	case *Join:
 		return edit(n, m.join)
 	case *Apply:
