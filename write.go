@@ -36,12 +36,21 @@ type WriteOptions struct {
 	// BatchKey names the rows, so that a job which runs again does not add them twice. An append
 	// under a known key changes nothing if its rows are the same, and fails if they are not.
 	BatchKey string
+
+	// ReplaceWhere is an append that also deletes the rows for which this SQL predicate is true, in
+	// one commit, so that a job can redo a day. It must be true for every new row.
+	ReplaceWhere string
+	// Params gives values to the parameters of ReplaceWhere.
+	Params Params
+	// AllowEmpty lets ReplaceWhere delete although there are no new rows.
+	AllowEmpty bool
 }
 
 // Written tells what a write did.
 type Written struct {
 	Rows    int64
 	Bytes   int64 // zero for a stream
+	Deleted int64 // rows, by DELETE or ReplaceWhere
 	Columns []Column
 	// Held lists the source files that an append left out, because the dataset holds them.
 	Held []string
@@ -54,7 +63,7 @@ type Written struct {
 }
 
 func writtenOf(w engine.Written) Written {
-	return Written{w.Rows, w.Bytes, columnsOf(w.Schema), w.Held, w.Repeated, w.Notes, w.Sampled}
+	return Written{w.Rows, w.Bytes, w.Deleted, columnsOf(w.Schema), w.Held, w.Repeated, w.Notes, w.Sampled}
 }
 
 // Write runs f into a dataset or a file, which appears whole or not at all. It takes at most one
@@ -77,6 +86,9 @@ func (f *Frame) WriteTo(ctx context.Context, out io.Writer, options ...WriteOpti
 	if out == nil {
 		return Written{}, invalid("the writer is nil")
 	}
+	if o.Replace != nil {
+		return Written{}, invalid("only a dataset has rows to replace, and this is a stream")
+	}
 	o.Format = cmp.Or(o.Format, "csv")
 	written, err := f.db.engine.WriteTo(ctx, f.query, out, o)
 	return writtenOf(written), public(err, f.text)
@@ -89,13 +101,21 @@ func (f *Frame) writeOptions(ctx context.Context, options []WriteOptions) (engin
 	o := options[0]
 	internal := engine.WriteOptions{
 		Format: o.Format, Compression: o.Compression, NoHeader: o.NoHeader,
-		Again: o.Again, AllowRename: o.AllowRename, BatchKey: o.BatchKey,
+		Again: o.Again, AllowRename: o.AllowRename, BatchKey: o.BatchKey, AllowEmpty: o.AllowEmpty,
 	}
 	switch {
 	case len(options) > 1:
 		return internal, invalid("a write takes one set of options, not %d", len(options))
 	case o.Overwrite && o.Append:
 		return internal, invalid("a write cannot both overwrite and append")
+	case o.Overwrite && o.ReplaceWhere != "":
+		return internal, invalid("a write cannot both overwrite and replace some rows")
+	case o.ReplaceWhere != "":
+		replace, err := predicateOf(o.ReplaceWhere, []any{o.Params})
+		if err != nil {
+			return internal, err
+		}
+		internal.Mode, internal.Replace = dataset.Append, replace
 	case o.Overwrite:
 		internal.Mode = dataset.Overwrite
 	case o.Append:

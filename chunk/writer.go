@@ -201,6 +201,11 @@ func (w *Writer) Full() bool {
 		w.indexBytes() >= w.account.Budget().Limit()/indexShare
 }
 
+// IsSmall reports whether the file is less than half of what a full one is.
+func (id Identity) IsSmall() bool {
+	return id.Rows < maxFileRows/2 && id.Bytes < maxFileBytes/2
+}
+
 // startFlush starts to write the run that was being filled.
 func (w *Writer) startFlush() error {
 	if err := w.flush.Wait(); err != nil {

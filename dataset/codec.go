@@ -171,11 +171,14 @@ func (m *Manifest) decode(data []byte, headerBytes int64) error {
 		m.layouts = append(m.layouts, l)
 	}
 	for _, f := range m.Files {
-		if !isChunkName(f.Name) || f.Layout < 0 || f.Layout >= len(m.layouts) || f.Chunks < 1 || int64(f.Chunks) > min(f.Rows, f.Bytes) || f.Rows/chunk.MaxRows > int64(f.Chunks) {
+		if !hasID(f.Name, chunkSuffix) || f.Layout < 0 || f.Layout >= len(m.layouts) || f.Chunks < 1 || int64(f.Chunks) > min(f.Rows, f.Bytes) || f.Rows/chunk.MaxRows > int64(f.Chunks) {
 			return fmt.Errorf("the entry of file %q is not valid", f.Name)
 		}
-		m.rows += f.Rows
+		if f.Deleted != nil && !f.Deleted.fits(&f) {
+			return fmt.Errorf("the entry of the deleted rows of file %q is not valid", f.Name)
+		}
 	}
+	m.countRows()
 	return nil
 }
 

@@ -5,6 +5,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"github.com/colpack/colpack/internal/fault"
 	"github.com/colpack/colpack/internal/vfs"
@@ -38,7 +39,7 @@ func (w *Writer) base() (*Manifest, error) {
 
 // stageManifest writes base and the new rows as a manifest in the stage.
 func (w *Writer) stageManifest(base *Manifest, version int64) (path string, err error) {
-	next, err := base.extend(w.added, w.options.AllowRename)
+	next, err := w.edit.apply(base, w.added, w.options.AllowRename)
 	if err != nil {
 		return "", err
 	}
@@ -61,6 +62,9 @@ func (w *Writer) publish() error {
 	if _, err := w.checkTarget(); err != nil {
 		return err
 	}
+	if err := w.prepareRemoval(); err != nil {
+		return err
+	}
 	lock, err := vfs.Acquire(w.ctx, filepath.Join(w.target, lockName))
 	if err != nil {
 		return err
@@ -74,6 +78,19 @@ func (w *Writer) publish() error {
 	}
 	clean(w.target)
 	return nil
+}
+
+// prepareRemoval has an overwrite or a replacement wait its turn, and finds the
+// rows that the latter removes.
+func (w *Writer) prepareRemoval() error {
+	r := w.options.Replace
+	if r == nil && w.options.Mode != Overwrite {
+		return nil
+	}
+	if err := w.lockRewrites(); err != nil || r == nil || !Is(w.target) {
+		return err
+	}
+	return w.stageDeletions(r.Store, r.Find)
 }
 
 // publishStage makes the stage itself the dataset, unless another writer has
@@ -101,6 +118,9 @@ func (w *Writer) publishVersion() error {
 	if err != nil {
 		return err
 	}
+	if w.options.Replace != nil { // it may well bring a file for the second time
+		w.added.receipts = slices.DeleteFunc(w.added.receipts, func(r Receipt) bool { return !r.Batch && base.Holds(r) })
+	}
 	if w.repeated, err = base.repeats(w.added); w.repeated || err != nil {
 		return err
 	}
@@ -120,8 +140,12 @@ func (w *Writer) publishVersion() error {
 	if err := os.MkdirAll(files, 0o777); err != nil {
 		return err
 	}
-	for _, f := range w.added.files {
-		if err := os.Rename(w.stage.chunkPath(f.Name), filepath.Join(files, f.Name)); err != nil {
+	staged, err := os.ReadDir(filepath.Join(w.stage.folder, dataFolder))
+	if err != nil {
+		return err
+	}
+	for _, f := range staged {
+		if err := os.Rename(w.stage.dataPath(f.Name()), filepath.Join(files, f.Name())); err != nil {
 			return err
 		}
 	}
@@ -134,7 +158,7 @@ func (w *Writer) publishVersion() error {
 	return vfs.SyncFolder(w.target)
 }
 
-// clean removes the old manifests that no reader has locked, and then the chunk
+// clean removes the old manifests that no reader has locked, and then the data
 // files that no manifest lists. The caller has the commit lock. At any doubt it
 // leaves things for the next commit.
 func clean(folder string) {
@@ -153,12 +177,14 @@ func clean(folder string) {
 			return
 		}
 		for _, f := range m.Files {
-			needed[f.Name] = true
+			if needed[f.Name] = true; f.Deleted != nil {
+				needed[f.Deleted.Name] = true
+			}
 		}
 	}
 	entries, _ := os.ReadDir(filepath.Join(folder, dataFolder))
 	for _, entry := range entries {
-		if name := entry.Name(); isChunkName(name) && !needed[name] {
+		if name := entry.Name(); (hasID(name, chunkSuffix) || hasID(name, deletedSuffix)) && !needed[name] {
 			_ = os.Remove(filepath.Join(folder, dataFolder, name))
 		}
 	}

@@ -194,7 +194,7 @@ func TestLeavingsOfACrashAreRemoved(t *testing.T) {
 	f := newFixture(t, 1<<30)
 	for _, beside := range []bool{true, false} {
 		dead := must(newStage(t.Context(), f.path, beside))
-		check(t, errors.Join(os.WriteFile(dead.chunkPath(newID()+chunkSuffix), nil, 0o666), dead.lock.Close()))
+		check(t, errors.Join(os.WriteFile(dead.dataPath(newID()+chunkSuffix), nil, 0o666), dead.lock.Close()))
 		if !beside {
 			check(t, os.WriteFile(filepath.Join(f.path, dataFolder, newID()+chunkSuffix), nil, 0o666))
 		}

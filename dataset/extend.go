@@ -85,20 +85,23 @@ func (m *Manifest) unite(source types.Schema, allowRename bool) (united types.Sc
 	return united, places, checkSchema(united)
 }
 
-// extend gives the contents of m with a's rows after its own. The result is
-// only for encoding.
+// extend gives the contents of m with a's rows after its own.
 func (m *Manifest) extend(a *addition, allowRename bool) (*Manifest, error) {
 	schema, places, err := m.unite(a.schema, allowRename)
 	if err != nil {
 		return nil, err
 	}
-	next := &Manifest{layouts: slices.Clip(m.layouts), receipts: slices.Concat(m.receipts, a.receipts)}
+	next := &Manifest{
+		Files: slices.Concat(m.Files, a.files), schema: schema,
+		layouts: slices.Clip(m.layouts), receipts: slices.Concat(m.receipts, a.receipts),
+	}
+	next.countRows()
 	added, lastID := make([]*addedColumn, len(schema)), 0
 	for i, at := range places {
 		added[at] = &a.columns[i]
 	}
 	for at, f := range schema {
-		c, old, sketch := &Column{ID: lastID + 1, Field: f}, (*Column)(nil), new(zonemap.Sketch)
+		c, old, sketch := &Column{ID: lastID + 1, Field: f, files: next.Files}, (*Column)(nil), new(zonemap.Sketch)
 		if at < len(m.Columns) {
 			old = m.Columns[at]
 			c.ID, sketch = old.ID, zonemap.ReadSketch(old.sketch)
@@ -120,7 +123,6 @@ func (m *Manifest) extend(a *addition, allowRename bool) (*Manifest, error) {
 	for i, at := range places {
 		ids[i] = next.Columns[at].ID
 	}
-	next.Files = slices.Concat(m.Files, a.files)
 	if len(a.files) > 0 {
 		at := next.addLayout(ids, a.schema)
 		for i := range a.files {

@@ -18,11 +18,13 @@ import (
 
 // The names in a dataset's folder. Nothing else in it is ever touched.
 const (
-	manifestSuffix = ".manifest"
-	chunkSuffix    = ".chunks"
-	dataFolder     = "data"
-	lockName       = "commit.lock"
-	stagePrefix    = ".writing-"
+	manifestSuffix  = ".manifest"
+	chunkSuffix     = ".chunks"
+	deletedSuffix   = ".deleted"
+	rewriteLockName = "rewrite.lock"
+	dataFolder      = "data"
+	lockName        = "commit.lock"
+	stagePrefix     = ".writing-"
 
 	idLetters = 26 // of rand.Text
 )
@@ -38,8 +40,8 @@ func isID(s string) bool {
 	return len(s) == idLetters && strings.Trim(s, "abcdefghijklmnopqrstuvwxyz234567") == ""
 }
 
-func isChunkName(name string) bool {
-	id, ok := strings.CutSuffix(name, chunkSuffix)
+func hasID(name, suffix string) bool {
+	id, ok := strings.CutSuffix(name, suffix)
 	return ok && isID(id)
 }
 
@@ -74,7 +76,7 @@ func isVacant(path string) bool {
 	entries, err := os.ReadDir(path)
 	locked := slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return e.Name() == lockName })
 	return err == nil && !slices.ContainsFunc(entries, func(e fs.DirEntry) bool {
-		return e.Name() != lockName && (e.Name() != dataFolder || !locked) && !isStageName(e.Name(), stagePrefix)
+		return e.Name() != lockName && e.Name() != rewriteLockName && (e.Name() != dataFolder || !locked) && !isStageName(e.Name(), stagePrefix)
 	})
 }
 

@@ -14,9 +14,11 @@ import (
 
 // Info describes how a dataset is stored.
 type Info struct {
-	Format  int          `json:"format"`
-	Version int64        `json:"version"`
-	Rows    int64        `json:"rows"`
+	Format  int   `json:"format"`
+	Version int64 `json:"version"`
+	Rows    int64 `json:"rows"`
+	// Deleted rows are not among Rows, but count in each file and column.
+	Deleted int64        `json:"deleted"`
 	Chunks  int          `json:"chunks"`
 	Bytes   int64        `json:"bytes"` // of the chunk files
 	Files   []FileInfo   `json:"files"`
@@ -45,7 +47,7 @@ type ColumnInfo struct {
 
 // Inspect describes the dataset. It reads every block, to name its encoding.
 func (s *Snapshot) Inspect(ctx context.Context, workers int) (*Info, error) {
-	info := &Info{Format: FormatVersion, Version: s.Version, Rows: s.rows, Files: []FileInfo{}}
+	info := &Info{Format: FormatVersion, Version: s.Version, Rows: s.rows, Deleted: s.deletedRows, Files: []FileInfo{}}
 	for _, f := range s.Files {
 		info.Files = append(info.Files, FileInfo{dataFolder + "/" + f.Name, f.Rows, f.Chunks, f.Bytes})
 		info.Chunks, info.Bytes = info.Chunks+f.Chunks, info.Bytes+f.Bytes
@@ -126,5 +128,5 @@ func (s *Snapshot) visitFile(file, workers int, visit func(file, column int, c *
 			})
 		}
 	}
-	return append(errs, group.Wait(), f.VerifyHeader())
+	return append(errs, group.Wait(), f.VerifyHeader(), s.verifyDeleted(file, f))
 }

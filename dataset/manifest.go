@@ -18,10 +18,11 @@ type Manifest struct {
 	Files   []File
 
 	schema   types.Schema
-	rows     int64
 	layouts  []layout
 	receipts []Receipt
 	checksum uint64
+
+	rows, deletedRows int64
 }
 
 // File is a chunk file of a dataset.
@@ -29,6 +30,9 @@ type File struct {
 	Name   string `json:"name"`
 	Layout int    `json:"layout"` // an index into the manifest's layouts
 	chunk.Identity
+	// Deleted is nil unless some rows are deleted. The file's Rows and statistics
+	// still count those, and so are only bounds.
+	Deleted *Deletion `json:"deleted,omitempty"`
 }
 
 // layout is the columns of some files, with the types they were written in.
@@ -59,8 +63,21 @@ type Receipt struct {
 // Schema gives the dataset's columns.
 func (m *Manifest) Schema() types.Schema { return m.schema }
 
-// Rows is the number of rows.
+// Rows is the number of rows, without the deleted ones.
 func (m *Manifest) Rows() int64 { return m.rows }
+
+// DeletedRows is the number of rows that are deleted, but still in the files.
+func (m *Manifest) DeletedRows() int64 { return m.deletedRows }
+
+func (m *Manifest) countRows() {
+	for _, f := range m.Files {
+		m.rows += f.Rows
+		if f.Deleted != nil {
+			m.deletedRows += f.Deleted.Rows
+		}
+	}
+	m.rows -= m.deletedRows
+}
 
 // Position gives a column's place in a file, or false if it is NULL throughout
 // because the file lacks it.
@@ -98,7 +115,7 @@ func (c *Column) addFile(s *zonemap.Summary, bytes int64) {
 	c.records = le.AppendUint64(zonemap.LayoutOf(c.Type).AppendSummary(c.records, s), uint64(bytes))
 }
 
-// Total gives the summary of all rows, and about how many values are distinct.
+// Total gives the summary of all stored rows, and about how many values are distinct.
 func (c *Column) Total() (s *zonemap.Summary, distinct float64) {
 	c.once.Do(func() {
 		for file := range c.files {

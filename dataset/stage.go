@@ -51,7 +51,7 @@ func newStage(ctx context.Context, target string, beside bool) (*stage, error) {
 	return nil, fault.New(fault.Conflict, "other writers keep %s from being written", target)
 }
 
-func (s *stage) chunkPath(name string) string { return filepath.Join(s.folder, dataFolder, name) }
+func (s *stage) dataPath(name string) string { return filepath.Join(s.folder, dataFolder, name) }
 
 // remove deletes whatever is still staged.
 func (s *stage) remove() error {

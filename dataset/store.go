@@ -11,6 +11,7 @@ import (
 	"sync"
 
 	"github.com/colpack/colpack/chunk"
+	"github.com/colpack/colpack/internal/fault"
 	"github.com/colpack/colpack/internal/memory"
 	"github.com/colpack/colpack/internal/vfs"
 )
@@ -163,6 +164,20 @@ func (s *Store) manifest(folder, path string) (*Manifest, error) {
 	return m, nil
 }
 
+// refresh closes the files that a commit has removed, which frees their disk.
+func (s *Store) refresh(path string) {
+	if latest, err := s.Open(path); err == nil {
+		_ = latest.Close() // it was only read
+	}
+}
+
+// closeFilesIn closes the idle files of a dataset or a stage.
+func (s *Store) closeFilesIn(folder string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.closeIdle(func(path string) bool { return filepath.Dir(path) == filepath.Join(folder, dataFolder) })
+}
+
 // storedChecksum gives the checksum that a manifest claims, or 0.
 func storedChecksum(path string) uint64 {
 	f, err := os.Open(path)
@@ -179,6 +194,15 @@ func storedChecksum(path string) uint64 {
 
 // Close lets later commits remove the files that only this version needs.
 func (s *Snapshot) Close() error { return s.lock.Close() }
+
+// Reopen gives the same version again, with a lock of its own.
+func (s *Snapshot) Reopen() (*Snapshot, error) {
+	lock, err := vfs.TryShare(s.lock.Path())
+	if lock == nil {
+		return nil, errors.Join(fault.New(fault.UnknownDataset, "version %d of %s is gone", s.Version, s.folder), err)
+	}
+	return &Snapshot{Manifest: s.Manifest, store: s.store, folder: s.folder, lock: lock}, nil
+}
 
 // MappingAllowance is the most bytes of files that may be mapped and resident.
 func (s *Snapshot) MappingAllowance() int64 { return s.store.pages.Allowance() }

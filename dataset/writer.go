@@ -15,6 +15,7 @@ import (
 	"github.com/colpack/colpack/internal/memory"
 	"github.com/colpack/colpack/internal/types"
 	"github.com/colpack/colpack/internal/vector"
+	"github.com/colpack/colpack/internal/vfs"
 )
 
 // Mode says what becomes of a dataset that exists. A missing one is created in
@@ -44,6 +45,8 @@ type WriteOptions struct {
 	// BatchKey, unless empty, names the rows. An append under a known key
 	// changes nothing if its rows are the same, and fails if they are not.
 	BatchKey string
+	// Replace, unless nil, makes an append delete rows too.
+	Replace *Replacement
 
 	// ChunkRows and FileChunks, unless zero, lower the most rows in a chunk
 	// and chunks in a file, so that tests need few rows.
@@ -58,6 +61,9 @@ type Writer struct {
 	options WriteOptions
 	stage   *stage
 	digest  rowDigest
+
+	edit      edit
+	rewriting *vfs.Lock
 
 	filling, encoding *chunkBuffer
 	background        errgroup.Group // at most one chunk
@@ -79,7 +85,11 @@ func Create(ctx context.Context, path string, schema types.Schema, o WriteOption
 	if err := checkSchema(schema); err != nil {
 		return nil, err
 	}
-	w := &Writer{ctx: ctx, target: filepath.Clean(path), options: o, added: newAddition(schema)}
+	return begin(ctx, path, schema, o)
+}
+
+func begin(ctx context.Context, path string, schema types.Schema, o WriteOptions) (*Writer, error) {
+	w := &Writer{ctx: ctx, target: filepath.Clean(path), options: o}
 	exists, err := w.checkTarget()
 	if err != nil {
 		return nil, err
@@ -94,8 +104,13 @@ func Create(ctx context.Context, path string, schema types.Schema, o WriteOption
 	if w.stage, err = newStage(ctx, w.target, !exists); err != nil {
 		return nil, fmt.Errorf("cannot write %s: %w", path, err)
 	}
-	w.filling, w.encoding = newChunkBuffer(schema, &o), newChunkBuffer(schema, &o)
+	w.setSchema(schema)
 	return w, nil
+}
+
+// setSchema precedes the first row.
+func (w *Writer) setSchema(schema types.Schema) {
+	w.added, w.filling, w.encoding = newAddition(schema), newChunkBuffer(schema, &w.options), newChunkBuffer(schema, &w.options)
 }
 
 func checkSchema(schema types.Schema) error {
@@ -163,7 +178,7 @@ func (w *Writer) writeChunk(rows *vector.Batch) (err error) {
 		}
 		o := chunk.Options{Workers: w.options.Workers, Account: w.options.Account, MaxCompression: w.options.MaxCompression}
 		w.fileName, w.fileChunks = newID()+chunkSuffix, 0
-		if w.file, err = chunk.Create(w.stage.chunkPath(w.fileName), columns, o); err != nil {
+		if w.file, err = chunk.Create(w.stage.dataPath(w.fileName), columns, o); err != nil {
 			return err
 		}
 	}
@@ -191,6 +206,21 @@ func (w *Writer) finishFile() error {
 	return err
 }
 
+// endFile writes all rows so far, so that the next starts a file.
+func (w *Writer) endFile() error {
+	return inTurn(w.handOver, w.background.Wait, w.finishFile)
+}
+
+// inTurn takes steps up to the first that fails.
+func inTurn(steps ...func() error) error {
+	for _, step := range steps {
+		if err := step(); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 var errEnded = fault.New(fault.InvalidArgument, "the dataset writer is committed or closed")
 
 // Commit makes the rows part of the dataset, and returns once that is durable.
@@ -203,17 +233,14 @@ func (w *Writer) Commit() error {
 	if key := w.options.BatchKey; key != "" {
 		w.added.receipts = append(w.added.receipts, Receipt{Name: key, Digest: w.digest.String(), Batch: true})
 	}
-	for _, step := range []func() error{w.handOver, w.background.Wait, w.finishFile, w.syncs.Wait, w.ctx.Err, w.publish} {
-		if err := step(); err != nil {
-			return err
-		}
-	}
-	return nil
+	return inTurn(w.endFile, w.syncs.Wait, w.checkReplacement, w.ctx.Err, w.publish)
 }
 
 // Result is what a commit added.
 type Result struct {
 	Rows, Bytes int64
+	// Deleted is the number of rows that they replaced.
+	Deleted int64
 	// Repeated says that the dataset held these rows already, and is unchanged.
 	Repeated bool
 }
@@ -223,6 +250,7 @@ func (w *Writer) Result() (r Result) {
 	if w.repeated {
 		return Result{Repeated: true}
 	}
+	r.Deleted = w.edit.deletedRows
 	for _, f := range w.added.files {
 		r.Rows, r.Bytes = r.Rows+f.Rows, r.Bytes+f.Bytes
 	}
@@ -241,6 +269,9 @@ func (w *Writer) Close() (err error) {
 	w.filling.close()
 	w.encoding.close()
 	err = errors.Join(err, w.stage.remove())
+	if w.rewriting != nil {
+		err = errors.Join(err, w.rewriting.Close())
+	}
 	w.stage, w.ended = nil, errEnded
 	return err
 }

@@ -1,9 +1,6 @@
 package engine
 
 import (
-	"path/filepath"
-	"strings"
-
 	"github.com/colpack/colpack/engine/bind"
 	"github.com/colpack/colpack/engine/expr"
 	"github.com/colpack/colpack/engine/plan"
@@ -30,7 +27,7 @@ func (d Dataset) Bind(r *Run) (bind.Relation, error) {
 	if err != nil {
 		return bind.Relation{}, err
 	}
-	return bind.Scan(strings.TrimSuffix(filepath.Base(d.Path), DatasetExtension), scan.Dataset(snapshot)), nil
+	return bind.Scan(tableNameOf(d.Path), scan.Dataset(snapshot)), nil
 }
 
 // SQL is a query with the values of its parameters.

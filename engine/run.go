@@ -63,10 +63,17 @@ func (e *Engine) admit(ctx context.Context) error {
 	return nil
 }
 
-func (r *Run) close() (err error) {
+// closeSnapshots follows the last read, so that a commit can remove the files that it drops.
+func (r *Run) closeSnapshots() (err error) {
 	for _, snapshot := range r.snapshots {
 		err = errors.Join(err, snapshot.Close())
 	}
+	clear(r.snapshots)
+	return err
+}
+
+func (r *Run) close() error {
+	err := r.closeSnapshots()
 	for _, source := range r.sources {
 		err = errors.Join(err, source.Close())
 	}

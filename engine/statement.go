@@ -48,8 +48,8 @@ func (e *Engine) Exec(ctx context.Context, statement sql.Statement, params map[s
 			written, err = r.insert(s, SQL{s.Query, params})
 		case *sql.Copy:
 			written, err = r.copyTo(s, SQL{s.Query, params})
-		default:
-			err = errorAt(s, fault.Unsupported, "DELETE is not supported")
+		case *sql.Delete:
+			written, err = r.deleteFrom(s, params)
 		}
 		return err
 	})

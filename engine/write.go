@@ -36,11 +36,14 @@ type WriteOptions struct {
 	Again       bool // append a file that the dataset already holds
 	AllowRename bool
 	BatchKey    string
+	Replace     *Predicate // the rows that an append takes the place of
+	AllowEmpty  bool
 }
 
 // Written tells what a write did.
 type Written struct {
 	Rows, Bytes int64
+	Deleted     int64
 	Schema      types.Schema
 	// Held lists the source files that were left out, because the dataset holds them already.
 	Held []string
@@ -107,7 +110,7 @@ func (r *Run) write(q Query, path string, o WriteOptions) (Written, error) {
 	case o.Format == DatasetFormat:
 		return r.writeDataset(q, path, o)
 	case o.Mode == dataset.Append || o.BatchKey != "":
-		return Written{}, fault.New(fault.InvalidArgument, "only a dataset takes an append or a batch key, and %s is a file", path)
+		return Written{}, fault.New(fault.InvalidArgument, "only a dataset takes an append, a replacement or a batch key, and %s is a file", path)
 	}
 	q = sorted(q, o.SortBy)
 	_, compression := files.FormatOf(path)
@@ -147,6 +150,9 @@ func (r *Run) fill(q Query, create func(types.Schema, *memory.Account) (format.W
 		defer func() { err = cmp.Or(err, w.Close()) }()
 		written = Written{Schema: p.schema}
 		if err := exec.Run(r.ctx, p.root, r.options(nil), written.counting(w)); err != nil {
+			return err
+		}
+		if err := r.closeSnapshots(); err != nil {
 			return err
 		}
 		return w.Commit()

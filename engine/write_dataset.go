@@ -11,13 +11,23 @@ import (
 	"github.com/colpack/colpack/internal/types"
 )
 
-func (r *Run) writeDataset(q Query, path string, o WriteOptions) (Written, error) {
+func (r *Run) datasetOptions(o WriteOptions) (dataset.WriteOptions, error) {
 	if o.Compression != "" && o.Compression != "max" {
-		return Written{}, fault.New(fault.InvalidArgument, "the compression of a dataset can only be max, not %q", o.Compression)
+		return dataset.WriteOptions{}, fault.New(fault.InvalidArgument, "the compression of a dataset can only be max, not %q", o.Compression)
 	}
-	options := dataset.WriteOptions{
+	return dataset.WriteOptions{
 		Mode: o.Mode, Workers: r.engine.Workers, MaxCompression: o.Compression == "max",
 		AllowRename: o.AllowRename, BatchKey: o.BatchKey,
+	}, nil
+}
+
+func (r *Run) writeDataset(q Query, path string, o WriteOptions) (Written, error) {
+	options, err := r.datasetOptions(o)
+	if err == nil && o.Replace != nil {
+		options.Replace, err = r.replacement(path, o)
+	}
+	if err != nil {
+		return Written{}, err
 	}
 	var held []string
 	if source, ok := q.(Files); ok && !slices.ContainsFunc(source.Paths, IsDataset) {
@@ -42,6 +52,7 @@ func (r *Run) writeDataset(q Query, path string, o WriteOptions) (Written, error
 	}
 	result := w.Result()
 	written.Rows, written.Bytes, written.Held, written.Repeated = result.Rows, result.Bytes, held, result.Repeated
+	written.Deleted = result.Deleted
 	if result.Repeated {
 		for _, receipt := range options.Sources { // another writer added them meanwhile
 			written.Held = append(written.Held, receipt.Name)
@@ -81,7 +92,7 @@ func (in *intake) prepare(r *Run, path string, o WriteOptions) error {
 		switch {
 		case err != nil:
 			return err
-		case target != nil && target.Holds(receipt):
+		case target != nil && o.Replace == nil && target.Holds(receipt):
 			in.held = append(in.held, p)
 		default:
 			fresh, in.receipts = append(fresh, p), append(in.receipts, receipt)

@@ -26,7 +26,13 @@ func (t datasetTable) Rows() (n int64, exact bool) { return t.snapshot.Rows(), t
 func (t datasetTable) Stats(column int) Stats {
 	c := t.snapshot.Columns[column]
 	summary, distinct := c.Total()
-	return statsOf(c.Type, summary, distinct)
+	stats := statsOf(c.Type, summary, distinct)
+	if t.snapshot.DeletedRows() > 0 { // what bounds all stored rows bounds the rest, but totals are lost
+		rows := float64(t.snapshot.Rows())
+		stats.Exact, stats.HasSum = false, false
+		stats.Distinct, stats.Nulls = min(stats.Distinct, rows), int64(float64(stats.Nulls)*rows/float64(summary.Rows))
+	}
+	return stats
 }
 
 // datasetCursor hands out one morsel for each chunk that the Tests do not rule out.
@@ -161,6 +167,8 @@ func (c *datasetCursor) Next() (format.Morsel, error) {
 
 // scanFile is a file as one scan has it open.
 type scanFile struct {
+	index   int
+	deleted *dataset.DeletedRows // or nil
 	rows    func(chunk int) int
 	columns []storedColumn // one for each of the plan's
 	release func()
@@ -173,7 +181,7 @@ func (c *datasetCursor) openFile(index, chunks int) (*scanFile, error) {
 		return nil, err
 	}
 	file.Touch()
-	f := &scanFile{rows: file.Rows, columns: make([]storedColumn, len(c.plan.columns)), release: release}
+	f := &scanFile{index: index, rows: file.Rows, columns: make([]storedColumn, len(c.plan.columns)), release: release}
 	f.unread.Store(int64(chunks))
 	for slot, column := range c.plan.columns {
 		if err := f.columns[slot].bind(c.snapshot, index, file, column); err != nil {
@@ -183,6 +191,10 @@ func (c *datasetCursor) openFile(index, chunks int) (*scanFile, error) {
 		// A small file is quicker to read than to map, and would count as a whole granule.
 		f.columns[slot].lease.Mapped = c.mapped && c.snapshot.Files[index].Bytes >= minMappedFileBytes
 		f.columns[slot].lease.Account = c.request.Account
+	}
+	if f.deleted, err = c.snapshot.OpenDeleted(index, c.request.Account); err != nil {
+		release()
+		return nil, err
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -207,6 +219,7 @@ func (f *scanFile) close() {
 	for i := range f.columns {
 		f.columns[i].lease.Close()
 	}
+	f.deleted.Close()
 	f.release()
 }
 

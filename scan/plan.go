@@ -21,6 +21,9 @@ type readPlan struct {
 	lastUse []int
 	// filtersGiveOutput says that some filter's column is also an output.
 	filtersGiveOutput bool
+	// givesPositions adds each row's position to the outputs, at positionsAt.
+	givesPositions bool
+	positionsAt    int
 }
 
 // plannedTest is a Test, or a Live test as it was last seen.

@@ -36,6 +36,7 @@ type chunkReader struct {
 
 	part, passes, kept    vector.Mask
 	batch                 vector.Batch
+	positions             vector.Vector
 	batchBytes, heldBytes int
 }
 
@@ -82,7 +83,7 @@ func (r *chunkReader) read(f *scanFile, chunk int, emit func(*vector.Batch) erro
 		c.lease.Mapped = c.stored.lease.Mapped
 	}
 	defer r.releaseBlocks()
-	if survivors, err := r.selectRows(); survivors == 0 {
+	if survivors, err := r.selectRows(f.deleted); survivors == 0 {
 		return err
 	}
 	filters := len(r.plan.filters) > 0
@@ -103,7 +104,11 @@ func (r *chunkReader) read(f *scanFile, chunk int, emit func(*vector.Batch) erro
 				return err
 			}
 		}
-		return emit(r.decode(&w, r.plan.outputs))
+		b := r.decode(&w, r.plan.outputs)
+		if r.plan.givesPositions {
+			r.addPositions(b, f.index, &w)
+		}
+		return emit(b)
 	})
 }
 

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/colpack/colpack/chunk"
+	"github.com/colpack/colpack/dataset"
 	"github.com/colpack/colpack/internal/predicate"
 	"github.com/colpack/colpack/internal/types"
 	"github.com/colpack/colpack/zonemap"
@@ -54,9 +55,9 @@ func (t *runningTest) cost(column types.Type, storedBytes float64) float64 {
 	}
 }
 
-// selectRows sets r.mask and r.counts to the rows of the chunk that pass the
-// tests, and gives their number.
-func (r *chunkReader) selectRows() (int, error) {
+// selectRows sets r.mask and r.counts to the rows of the chunk that are not
+// deleted and pass the tests, and gives their number.
+func (r *chunkReader) selectRows(deleted *dataset.DeletedRows) (int, error) {
 	r.counts = r.counts[:0]
 	for start := 0; start < r.rows; start += chunk.ZoneRows {
 		r.counts = append(r.counts, min(r.rows-start, chunk.ZoneRows))
@@ -68,6 +69,11 @@ func (r *chunkReader) selectRows() (int, error) {
 		}
 	}
 	r.mask = r.mask.All(r.rows)
+	if deleted != nil && deleted.Exclude(r.chunk, r.mask) {
+		for zone, count := range r.counts {
+			r.counts[zone] = min(count, r.zoneMask(zone, zone+1).Count())
+		}
+	}
 	survivors := 0
 	for zone, count := range r.counts {
 		if survivors += count; count == 0 {

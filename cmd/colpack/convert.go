@@ -9,12 +9,14 @@ import (
 	"github.com/dustin/go-humanize"
 	"github.com/dustin/go-humanize/english"
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 )
 
 func (a *app) convert() *cobra.Command {
 	var read readFlags
 	var format formatFlag
 	var o colpack.WriteOptions
+	var replace *pflag.Flag
 	command := &cobra.Command{
 		Use:   "convert SOURCE... TARGET",
 		Short: "Convert between files and datasets, by their extensions",
@@ -30,6 +32,12 @@ text may add .gz or .zst. The target appears whole or not at all.`,
 			switch {
 			case o.Append && o.Overwrite:
 				return usagef("give --append or --overwrite, not both")
+			case replace.Changed && o.ReplaceWhere == "":
+				return usagef("--replace-where needs a predicate")
+			case replace.Changed && o.Overwrite:
+				return usagef("give --replace-where or --overwrite, not both")
+			case o.AllowEmpty && !replace.Changed:
+				return usagef("--allow-empty goes with --replace-where")
 			case o.Again && !o.Append:
 				return usagef("--again goes with --append")
 			}
@@ -49,6 +57,9 @@ text may add .gz or .zst. The target appears whole or not at all.`,
 	flags.BoolVar(&o.Append, "append", false, "add to the dataset, or create it; files that it already holds are skipped")
 	flags.BoolVar(&o.Overwrite, "overwrite", false, "replace a target that exists")
 	flags.BoolVar(&o.Again, "again", false, "append a file although the dataset already holds it")
+	flags.StringVar(&o.ReplaceWhere, "replace-where", "", "swap the dataset's rows that match `PREDICATE` for the source's, in one commit")
+	replace = flags.Lookup("replace-where")
+	flags.BoolVar(&o.AllowEmpty, "allow-empty", false, "let --replace-where delete although the source has no rows")
 	flags.BoolVar(&o.AllowRename, "allow-rename", false, "append a source that both lacks a column and adds one")
 	flags.StringVar(&o.SortBy, "sort-by", "", "cluster the rows by `COLUMNS`, so that filters on them skip more")
 	flags.StringVar(&o.Compression, "compression", "", "max for a smaller, slower dataset; gzip or zstd for files, and for Parquet also snappy or none")
@@ -70,6 +81,9 @@ func (a *app) summarize(written colpack.Written, target string, took time.Durati
 			columns[i] = c.Name + " " + c.Type
 		}
 		say(a.stderr, "columns: %s", strings.Join(columns, ", "))
+	}
+	if written.Deleted > 0 {
+		say(a.stderr, "replaced %s", counted(written.Deleted, "row"))
 	}
 	size := ""
 	if written.Bytes > 0 {

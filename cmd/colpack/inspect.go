@@ -47,6 +47,9 @@ func printInfo(out io.Writer, info *colpack.DatasetInfo) error {
 	w := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
 	fmt.Fprintf(w, "%s in %s and %s, %s (version %d, format %d)\n", counted(info.Rows, "row"), counted(int64(info.Chunks), "chunk"),
 		counted(int64(len(info.Files)), "file"), size(info.Bytes), info.Version, info.Format)
+	if info.Deleted > 0 {
+		fmt.Fprintf(w, "the figures below also count %s, which compact drops\n", counted(info.Deleted, "deleted row"))
+	}
 	fmt.Fprintln(w, "\ncolumn\ttype\tsize\tnulls\tdistinct\tsorted\tblocks by encoding")
 	for _, c := range info.Columns {
 		var encodings []string

@@ -82,6 +82,6 @@ func (a *app) root() *cobra.Command {
 	root.SetOut(a.stdout)
 	root.SetErr(a.stderr)
 	a.resources.addTo(root)
-	root.AddCommand(a.convert(), a.query(), a.explain(), a.head(), a.schema(), a.describe(), a.inspect(), a.verify())
+	root.AddCommand(a.convert(), a.query(), a.explain(), a.head(), a.schema(), a.describe(), a.inspect(), a.verify(), a.compact())
 	return root
 }

@@ -85,13 +85,15 @@ func Scalar(e sql.Expr, input Relation, env Env) (*expr.Expr, plan.Node, error) 
 
 // Predicate is Scalar for an expression that must be boolean.
 func Predicate(e sql.Expr, input Relation, env Env) (*expr.Expr, plan.Node, error) {
-	return rowwise(input, env, "a filter", func(s *block) *expr.Expr {
-		bound := s.expr(e)
-		if bound.Type != types.Bool && bound.Type != types.Null {
-			s.failf(e, fault.TypeMismatch, "a filter must be BOOLEAN, but %s is %s", sql.Format(e), bound.Type)
-		}
-		return s.cast(e, bound, types.Bool)
-	})
+	return rowwise(input, env, "a filter", func(s *block) *expr.Expr { return s.predicate(e) })
+}
+
+func (s *block) predicate(e sql.Expr) *expr.Expr {
+	bound := s.expr(e)
+	if bound.Type != types.Bool && bound.Type != types.Null {
+		s.failf(e, fault.TypeMismatch, "a filter must be BOOLEAN, but %s is %s", sql.Format(e), bound.Type)
+	}
+	return s.cast(e, bound, types.Bool)
 }
 
 func rowwise(input Relation, env Env, place string, bind func(*block) *expr.Expr) (e *expr.Expr, over plan.Node, err error) {

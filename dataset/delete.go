@@ -1,0 +1,180 @@
+package dataset
+
+import (
+	"context"
+	"errors"
+	"os"
+
+	"github.com/RoaringBitmap/roaring/v2"
+	"github.com/zeebo/xxh3"
+
+	"github.com/colpack/colpack/internal/fault"
+	"github.com/colpack/colpack/internal/memory"
+	"github.com/colpack/colpack/internal/vfs"
+)
+
+// Finder passes the Position of each row of s that matches some predicate to
+// found, once, in any order. The calls do not overlap.
+type Finder func(s *Snapshot, found func(positions []int64) error) error
+
+// Replacement makes an append also delete the rows that match a predicate. All
+// of the new rows must match it, so that doing it again changes nothing.
+type Replacement struct {
+	Store *Store
+	Find  Finder
+	// AllowEmpty accepts that there are no new rows.
+	AllowEmpty bool
+}
+
+// Delete removes the rows that find names in one commit, and gives their number.
+func (s *Store) Delete(ctx context.Context, path string, account *memory.Account, find Finder) (deleted int64, err error) {
+	w, err := s.rewrite(ctx, path, WriteOptions{Account: account})
+	if err != nil {
+		return 0, err
+	}
+	defer func() { err = errors.Join(err, w.Close()) }()
+	if err := w.stageDeletions(s, find); err != nil || w.edit.deletedRows == 0 {
+		return 0, err
+	}
+	if err := w.Commit(); err != nil {
+		return 0, err
+	}
+	s.refresh(path)
+	return w.edit.deletedRows, nil
+}
+
+// checkReplacement holds the staged rows, read as the dataset will have them,
+// against the predicate of a replacement.
+func (w *Writer) checkReplacement() error {
+	r := w.options.Replace
+	if r == nil {
+		return nil
+	}
+	if len(w.added.files) == 0 && !r.AllowEmpty {
+		return fault.New(fault.InvalidArgument, "there are no new rows, so the replacement would only delete; --allow-empty (AllowEmpty in Go) allows that")
+	}
+	base, err := w.base()
+	if err != nil {
+		return err
+	}
+	staged, err := base.arrange(nil).extend(w.added, w.options.AllowRename)
+	if err != nil {
+		return err
+	}
+	defer r.Store.closeFilesIn(w.stage.folder)
+	outside := staged.rows
+	err = r.Find(&Snapshot{Manifest: staged, store: r.Store, folder: w.stage.folder}, func(positions []int64) error {
+		outside -= int64(len(positions))
+		return nil
+	})
+	if err == nil && outside > 0 {
+		return fault.New(fault.InvalidArgument, "the predicate of the replacement is not true for %d of the %d new rows; filter them out, or widen it", outside, staged.rows)
+	}
+	return err
+}
+
+// stageDeletions writes a new bitmap for each file of the latest version in which
+// find names a row. The caller has the rewrite lock.
+func (w *Writer) stageDeletions(store *Store, find Finder) error {
+	snapshot, err := store.Open(w.target)
+	if err != nil {
+		return err
+	}
+	defer snapshot.Close()
+	m := marker{w: w, snapshot: snapshot, marked: map[int]*roaring.Bitmap{}}
+	m.maxBytes = min(w.options.Account.Budget().Limit()/markerShare, maxMarkerBytes)
+	// The other half is for one file's earlier bitmap, and for writing.
+	if err := w.options.Account.Reserve(2 * m.maxBytes); err != nil {
+		return err
+	}
+	defer w.options.Account.Release(2 * m.maxBytes)
+	w.edit.deletions = map[string]*Deletion{}
+	if err := find(snapshot, m.mark); err != nil {
+		return err
+	}
+	return m.flush()
+}
+
+// A delete keeps bitmaps of at most this part of the budget, and this many bytes.
+const (
+	markerShare    = 16
+	maxMarkerBytes = 32 << 20
+)
+
+// marker gathers the rows to delete, and moves them to the stage whenever they
+// fill its memory.
+type marker struct {
+	w        *Writer
+	snapshot *Snapshot
+	marked   map[int]*roaring.Bitmap // by file
+	numbers  []uint32
+
+	bytes, maxBytes int64
+}
+
+func (m *marker) mark(positions []int64) error {
+	m.w.edit.deletedRows += int64(len(positions))
+	for len(positions) > 0 {
+		file := positions[0] >> fileShift
+		for m.numbers = m.numbers[:0]; len(positions) > 0 && positions[0]>>fileShift == file; positions = positions[1:] {
+			m.numbers = append(m.numbers, uint32(positions[0]))
+		}
+		rows := m.marked[int(file)]
+		if rows == nil {
+			rows = roaring.New()
+			m.marked[int(file)] = rows
+		}
+		before := rows.GetSizeInBytes()
+		rows.AddMany(m.numbers)
+		m.bytes += int64(rows.GetSizeInBytes() - before)
+	}
+	if m.bytes > m.maxBytes {
+		return m.flush()
+	}
+	return nil
+}
+
+func (m *marker) flush() error {
+	for file, rows := range m.marked {
+		if err := m.stage(&m.snapshot.Files[file], rows); err != nil {
+			return err
+		}
+		delete(m.marked, file)
+	}
+	m.bytes = 0
+	return nil
+}
+
+// stage writes rows, and those deleted before, as the bitmap of f.
+func (m *marker) stage(f *File, rows *roaring.Bitmap) error {
+	deletions := m.w.edit.deletions
+	earlier, folder := f.Deleted, m.snapshot.folder
+	staged := deletions[f.Name]
+	if staged != nil {
+		earlier, folder = staged, m.w.stage.folder
+	}
+	if earlier != nil {
+		old, err := earlier.read(folder)
+		if err != nil {
+			return err
+		}
+		rows.Or(old)
+	}
+	if staged != nil {
+		if err := os.Remove(m.w.stage.dataPath(staged.Name)); err != nil {
+			return err
+		}
+	}
+	if int64(rows.GetCardinality()) == f.Rows {
+		deletions[f.Name] = nil
+		return nil
+	}
+	rows.RunOptimize()
+	data, err := rows.ToBytes()
+	if err != nil {
+		return err
+	}
+	d := &Deletion{Name: newID() + deletedSuffix, Rows: int64(rows.GetCardinality()), Bytes: int64(len(data)), Checksum: xxh3.Hash(data)}
+	deletions[f.Name] = d
+	return vfs.WriteFile(m.w.stage.dataPath(d.Name), data)
+}
