@@ -133,7 +133,10 @@ func (f *fixture) wantFiles(want string) {
 	}
 }
 
-const oneFile = ".chunks.colpack.lock.manifest"
+const (
+	oneFile     = ".chunks.colpack.lock.manifest"
+	overwritten = ".chunks.colpack.lock.lock.manifest"
+)
 
 func TestModes(t *testing.T) {
 	f := newFixture(t, 1<<30)
@@ -145,7 +148,7 @@ func TestModes(t *testing.T) {
 	f.wantSum(11)
 	check(t, f.write(Overwrite, 16))
 	f.wantSum(16)
-	f.wantFiles(oneFile)
+	f.wantFiles(overwritten)
 	check(t, f.write(Overwrite))
 	f.wantSum(0)
 }
@@ -199,7 +202,7 @@ func TestLeavingsOfACrashAreRemoved(t *testing.T) {
 			check(t, os.WriteFile(filepath.Join(f.path, dataFolder, newID()+chunkSuffix), nil, 0o666))
 		}
 		check(t, f.write(Overwrite, 1))
-		f.wantFiles(oneFile)
+		f.wantFiles(map[bool]string{true: oneFile, false: overwritten}[beside])
 	}
 }
 
@@ -211,7 +214,7 @@ func TestSnapshotOutlivesOverwrite(t *testing.T) {
 	check(t, old.Verify(t.Context(), 1))
 	f.wantSum(3)
 	check(t, errors.Join(old.Close(), f.write(Overwrite, 4)))
-	f.wantFiles(oneFile)
+	f.wantFiles(overwritten)
 }
 
 func TestDatasetMadeAgainIsReadAgain(t *testing.T) {
