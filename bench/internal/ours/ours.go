@@ -33,6 +33,21 @@ func (d *DB) Append(ctx context.Context, source, dataset string) error {
 	return err
 }
 
+// AppendQuery adds the rows of a query to a dataset.
+func (d *DB) AppendQuery(ctx context.Context, query, path string) error {
+	_, err := d.db.SQL(query).Write(ctx, path, colpack.WriteOptions{Append: true})
+	return err
+}
+
+// Compact merges a dataset's small files.
+func (d *DB) Compact(ctx context.Context, path string) error {
+	dataset, err := d.db.Dataset(path)
+	if err == nil {
+		_, err = dataset.Compact(ctx)
+	}
+	return err
+}
+
 // Register names a dataset as a table.
 func (d *DB) Register(name, path string) error {
 	dataset, err := d.db.Dataset(path)
