@@ -1,7 +1,6 @@
 package chunk
 
 import (
-	"os"
 	"sync"
 
 	"github.com/colpack/colpack/internal/memory"
@@ -11,7 +10,7 @@ import (
 // output writes a file in whole, aligned buffers. The system caches such writes
 // in large pages, which are much quicker to map. Its first error sticks.
 type output struct {
-	file   *os.File
+	file   *vfs.Output
 	buffer []byte
 	offset int64
 	err    error
@@ -61,7 +60,7 @@ func (o *output) flush() {
 }
 
 // finish hands over the file.
-func (o *output) finish() (*os.File, error) {
+func (o *output) finish() (*vfs.Output, error) {
 	if o.flush(); o.err != nil {
 		return nil, o.err
 	}

@@ -2,7 +2,6 @@ package chunk
 
 import (
 	"cmp"
-	"os"
 	"slices"
 	"sync/atomic"
 	"time"
@@ -232,7 +231,7 @@ func (w *Writer) startFlush() error {
 type Written struct {
 	Identity
 	Columns []ColumnStats
-	File    *os.File // for the caller to sync and close
+	File    *vfs.Output // for the caller to sync and close
 }
 
 // Finish completes the file. Close must still follow.

@@ -2,6 +2,7 @@ package dataset
 
 import (
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -73,10 +74,18 @@ func (w *Writer) publish() error {
 	if _, err := w.checkTarget(); err != nil {
 		return err
 	}
-	if err := w.publishVersion(); err != nil {
-		return err
+	// A failure may leave files too. No version goes before the newest is durable.
+	if err = w.publishVersion(); err == nil || vfs.SyncFolder(w.target) == nil {
+		clean(w.target)
 	}
-	clean(w.target)
+	return err
+}
+
+// syncCommit makes the rename that was a commit durable.
+func syncCommit(folder string) error {
+	if err := vfs.SyncFolder(folder); err != nil {
+		return fmt.Errorf("the change is committed, but a power cut may yet undo it: %w", err)
+	}
 	return nil
 }
 
@@ -109,7 +118,7 @@ func (w *Writer) publishStage() (done bool, err error) {
 		}
 		return false, os.Remove(manifest)
 	}
-	return true, errors.Join(w.stage.lock.Close(), vfs.SyncFolder(filepath.Dir(w.target)))
+	return true, errors.Join(w.stage.lock.Close(), syncCommit(filepath.Dir(w.target)))
 }
 
 // publishVersion adds a version to the target. The caller has the commit lock.
@@ -145,17 +154,17 @@ func (w *Writer) publishVersion() error {
 		return err
 	}
 	for _, f := range staged {
-		if err := os.Rename(w.stage.dataPath(f.Name()), filepath.Join(files, f.Name())); err != nil {
+		if err := vfs.Rename(w.stage.dataPath(f.Name()), filepath.Join(files, f.Name())); err != nil {
 			return err
 		}
 	}
 	if err := vfs.SyncFolder(files); err != nil {
 		return err
 	}
-	if err := os.Rename(manifest, filepath.Join(w.target, manifestName(version))); err != nil {
+	if err := vfs.Rename(manifest, filepath.Join(w.target, manifestName(version))); err != nil {
 		return err
 	}
-	return vfs.SyncFolder(w.target)
+	return syncCommit(w.target)
 }
 
 // clean removes the old manifests that no reader has locked, and then the data

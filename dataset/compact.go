@@ -101,6 +101,9 @@ func sweep(ctx context.Context, folder string) error {
 	if err != nil {
 		return err
 	}
-	clean(folder)
-	return lock.Close()
+	defer lock.Close()
+	if err = vfs.SyncFolder(folder); err == nil { // the last writer may have died before it did
+		clean(folder)
+	}
+	return err
 }

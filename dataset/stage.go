@@ -34,13 +34,13 @@ func newStage(ctx context.Context, target string, beside bool) (*stage, error) {
 	removeDeadStages(target, stagePrefix)
 	for range maxRaces {
 		s := &stage{folder: filepath.Join(parent, prefix+newID()), beside: beside}
-		err := os.Mkdir(s.folder, 0o777)
+		err := vfs.MakeFolder(s.folder)
 		if err != nil {
 			return nil, err
 		}
 		// Until it is locked, another writer may take the stage for dead.
 		if s.lock, err = vfs.Acquire(ctx, filepath.Join(s.folder, lockName)); err == nil {
-			if err = os.Mkdir(filepath.Join(s.folder, dataFolder), 0o777); err == nil {
+			if err = vfs.MakeFolder(filepath.Join(s.folder, dataFolder)); err == nil {
 				return s, nil
 			}
 		}

@@ -42,7 +42,7 @@ func createOutput(path string, replace bool) (*output, error) {
 	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
 		return nil, &fs.PathError{Op: "create", Path: path, Err: pathErr.Err}
 	}
-	o := &output{f, path}
+	o := &output{f.File, path}
 	if existing != nil { // a private file stays private
 		if err := f.Chmod(existing.Mode().Perm()); err != nil {
 			o.discard()

@@ -66,5 +66,5 @@ func RenameLocked(lock *Lock, from, to string) error {
 			return err
 		}
 	}
-	return os.Rename(from, to)
+	return Rename(from, to)
 }
