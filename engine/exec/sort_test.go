@@ -115,9 +115,14 @@ func (s *sample) stream(t *testing.T, text string, o exec.Options, emit func(*ve
 }
 
 // query runs text with random settings.
-func (s *sample) query(t *testing.T, r *rand.Rand, text string) (rows [][]types.Value) {
+func (s *sample) query(t *testing.T, r *rand.Rand, text string) [][]types.Value {
 	t.Helper()
 	o := exec.Options{Budget: memory.NewBudget(1 << 30), Workers: 1 + r.IntN(3), Settings: tuning.Settings{ForceSpill: r.IntN(2) == 0}}
+	return s.collect(t, text, o)
+}
+
+func (s *sample) collect(t *testing.T, text string, o exec.Options) (rows [][]types.Value) {
+	t.Helper()
 	err := s.stream(t, text, o, func(b *vector.Batch) {
 		for i := range b.Len {
 			var row []types.Value

@@ -48,7 +48,7 @@ func (b *sortedStep) keyOf(k plan.SortKey) window.Key {
 func (b *sortedStep) callOf(c plan.AggregateCall) window.Call {
 	call := window.Call{Aggregate: c.Call, Result: c.Column.Type, Distinct: c.Distinct}
 	for i, arg := range c.Args {
-		if i > 0 && c.Call != nil && c.Call.Holistic {
+		if c.Call != nil && c.Call.Holistic && i > 0 && i < len(c.Call.Params) {
 			b.checkParameter(c, arg)
 		} else {
 			arg = guarded(arg, c.Filter)

@@ -7,6 +7,9 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/colpack/colpack/engine/exec"
+	"github.com/colpack/colpack/internal/memory"
+	"github.com/colpack/colpack/internal/tuning"
 	"github.com/colpack/colpack/internal/types"
 )
 
@@ -285,5 +288,22 @@ func TestOrderedAggregatesGiveKnownValues(t *testing.T) {
 		if got := fmt.Sprint(s.query(t, r, text)); got != want {
 			t.Errorf("%s: got %s, want %s", text, got, want)
 		}
+	}
+}
+
+func TestGroupingInPlaceOfSortingGivesTheSameRows(t *testing.T) {
+	s := counted(120_000)
+	for _, text := range []string{
+		"select quantile_cont(x, [0.9, 0, 0.333, -0.5, 1]), median(x), mode(x), count(*), min(x) from v group by g order by g",
+		"select quantile_disc(x, 0.01) from v",
+		"select count(*), sum(a * g), sum(b) from (select g, sum(x) over w a, count(distinct x) over w b from v window w as (partition by g))",
+	} {
+		text = "with v as (select nullif(k & 3, 0) g, case when k & 3 <> 1 then nullif(id & k & 63, 5) end x from t) " + text
+		var results [2]table
+		for i := range results {
+			o := exec.Options{Budget: memory.NewBudget(1 << 30), Workers: 2, Settings: tuning.Settings{NoOptimizer: i == 1}}
+			results[i] = s.collect(t, text, o)
+		}
+		sameRows(t, text, results[0], results[1])
 	}
 }

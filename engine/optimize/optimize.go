@@ -42,6 +42,7 @@ var rules = []rule{
 	{apply: (*optimizer).pushFilters},
 	{apply: eachPlan((*optimizer).dropUnseenSorts)},
 	{apply: eachStep((*optimizer).inlineExpandingCommon)},
+	{apply: eachStep((*optimizer).avoidSort)},
 	{apply: (*optimizer).pruneColumns},
 	{apply: eachStep((*optimizer).mergeProjections)},
 	{apply: eachStep((*optimizer).simplifyAggregate)},

@@ -26,7 +26,7 @@ type quantiles struct {
 func (s *source) newQuantiles(call *Call) *quantiles {
 	q := &quantiles{fractions: []float64{0.5}, low: s.newPicker(call.Args[0]), high: s.newPicker(call.Args[0]), out: vector.New(call.Result)}
 	t := call.Result
-	if len(call.Args) > 1 {
+	if len(call.Aggregate.Params) > 1 {
 		q.fractions = must(Fractions(*call.Args[1].Constant))
 		if q.isList = call.Args[1].Type.IsNested(); q.isList {
 			t = t.Element()
@@ -54,6 +54,9 @@ func Fractions(v types.Value) ([]float64, error) {
 
 // newSortedQuantile is for frames whose rows are in order of value.
 func (s *source) newSortedQuantile(call *Call) reducer {
+	if len(call.Args) > len(call.Aggregate.Params) {
+		return s.newWeightedQuantile(call)
+	}
 	q := s.newQuantiles(call)
 	atStart, atEnd, chosen := s.newTaken(call, true), s.newTaken(call, true), s.newTaken(call, true)
 	return func(starts, ends []int) *vector.Vector {
@@ -64,6 +67,40 @@ func (s *source) newSortedQuantile(call *Call) reducer {
 			}
 			before := atStart.count(starts[i])
 			q.add(atEnd.count(ends[i])-before, func(k int) int { return chosen.row(before + k) })
+		}
+		return q.finish()
+	}
+}
+
+// newWeightedQuantile is for groups in order of value, whose rows each stand for
+// as many values as the last argument says.
+func (s *source) newWeightedQuantile(call *Call) reducer {
+	q, args := s.newQuantiles(call), s.newArguments(call, false)
+	var reader vector.Reader
+	var weights []int64
+	weightOf := func(row int) int {
+		if !args.has(row) {
+			args.loadFrom(row - row%s.Step) // the search goes both ways
+			weights = reader.Ints(args.values[len(call.Args)-1])
+		}
+		return int(weights[row-args.start])
+	}
+	return func(starts, ends []int) *vector.Vector {
+		for i := 0; i < len(starts) && !q.isFull(); i++ {
+			total := 0
+			for row := starts[i]; row < ends[i]; row++ {
+				total += weightOf(row)
+			}
+			row, before := starts[i], 0
+			q.add(total, func(k int) int {
+				for ; before > k; before -= weightOf(row) {
+					row--
+				}
+				for ; before+weightOf(row) <= k; row++ {
+					before += weightOf(row)
+				}
+				return row
+			})
 		}
 		return q.finish()
 	}

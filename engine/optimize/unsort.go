@@ -1,0 +1,94 @@
+package optimize
+
+import (
+	"slices"
+
+	"github.com/colpack/colpack/engine/expr"
+	"github.com/colpack/colpack/engine/plan"
+)
+
+const (
+	// Fewer rows than this sort in less time than a second step takes to start.
+	minUnsortedRows = 100_000
+	// A grouping beats a sort when it leaves this many times fewer rows.
+	minShrinkage = 8
+)
+
+// avoidSort groups rows instead of sorting them, where there are few groups.
+func (o *optimizer) avoidSort(n plan.Node) plan.Node {
+	switch n := n.(type) {
+	case *plan.Window:
+		if len(n.Order) == 0 && every(n.Calls, isPartitionTotal) && cheapToRepeat(n.Input) && o.shrinks(n.Input, n.Partition) {
+			return joinTotals(n)
+		}
+	case *plan.Aggregate:
+		if value := rankedValue(n.Calls); value != nil && o.shrinks(n.Input, append(plan.Exprs(n.Keys), value)) {
+			return countValues(n, value)
+		}
+	}
+	return n
+}
+
+func (o *optimizer) shrinks(input plan.Node, keys []*expr.Expr) bool {
+	rows := o.estimate(input).rows
+	return rows >= minUnsortedRows && o.groups(keys, rows)*minShrinkage <= rows
+}
+
+// isPartitionTotal takes a call of a window that has no order.
+func isPartitionTotal(c plan.WindowCall) bool {
+	reaches := func(e plan.Edge, end plan.EdgeKind) bool {
+		return e.Kind == end || e.Kind == plan.CurrentRow && c.Frame.Unit != plan.Rows
+	}
+	return c.Call != nil && !c.Call.Ordered && reaches(c.Frame.Start, plan.UnboundedPreceding) && reaches(c.Frame.End, plan.UnboundedFollowing)
+}
+
+// joinTotals reads the input twice: for the totals, and for the rows to join them to.
+func joinTotals(n *plan.Window) plan.Node {
+	keys := mapped(n.Partition, define)
+	calls := mapped(n.Calls, func(c plan.WindowCall) plan.AggregateCall { return c.AggregateCall })
+	totals := clone(&plan.Aggregate{Input: n.Input, Keys: keys, Calls: calls})
+	columns := totals.Columns()
+	joined := join(plan.Inner, extend(n.Input, keys...), totals, sameValues(plan.Defined(keys), columns[:len(keys)])...)
+	return project(joined, aliases(n.Columns(), slices.Concat(n.Input.Columns(), columns[len(keys):])))
+}
+
+// rankedValue is the one argument of all the quantiles and modes among calls,
+// if the other calls can be computed in parts.
+func rankedValue(calls []plan.AggregateCall) (value *expr.Expr) {
+	for _, c := range calls {
+		switch {
+		case decomposes(c):
+		case !c.Call.Holistic || c.Call.Ordered || c.Distinct || c.Filter != nil || value != nil && !expr.Equal(value, c.Args[0]):
+			return nil
+		default:
+			value = c.Args[0]
+		}
+	}
+	return value
+}
+
+// countValues counts the rows that have each value. A mode is then the first
+// value in order of frequency, and a quantile takes the counts as weights.
+func countValues(n *plan.Aggregate, arg *expr.Expr) plan.Node {
+	key, count := define(arg), aggregateCall("count", arg)
+	value, weight := expr.Ref(key.Column), expr.Ref(count.Column)
+	inner := &plan.Aggregate{Input: n.Input, Keys: append(slices.Clip(n.Keys), key), Calls: []plan.AggregateCall{count}}
+	outer := &plan.Aggregate{Input: inner, Keys: plan.Pass(plan.Defined(n.Keys)), Calls: n.Calls}
+	return rewriteCalls(outer, func(c plan.AggregateCall, calls *callSet) *expr.Expr {
+		switch {
+		case decomposes(c):
+			c.Column = fresh(c.Column)
+			inner.Calls = append(inner.Calls, c)
+			whole, total := combine(c, c.Column)
+			*calls = append(*calls, whole)
+			return total
+		case c.Call.Name == "mode":
+			first := aggregateCall("first", value)
+			first.Order = []plan.SortKey{{Expr: weight, Descending: true}, {Expr: value}}
+			return calls.add(first)
+		}
+		// An argument past a quantile's parameters is the weight of its row.
+		c.Args = slices.Concat([]*expr.Expr{value}, c.Args[1:], []*expr.Expr{weight})
+		return calls.add(c)
+	})
+}
