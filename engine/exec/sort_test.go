@@ -214,6 +214,7 @@ func TestOrderedStepsFinishInLessMemoryThanTheirRows(t *testing.T) {
 	for text, want := range map[string]func(row int64) int64{
 		"select k, id from t order by k":                                                                       func(row int64) int64 { return row },
 		"select k from t order by k desc limit 5 offset 500000":                                                func(row int64) int64 { return n - 500001 - row },
+		"select id, repeat('x', 20000 + id) s from t where id < 600 order by s":                                func(row int64) int64 { return row },
 		"select sum(r - k) from (select k, rank() over (order by k) r from t)":                                 func(int64) int64 { return n },
 		"select max(w) from (select count(id) over (order by k rows 99999 preceding) w from t)":                func(int64) int64 { return 100000 },
 		"select min(w) from (select count(distinct id) over (partition by k % 2) w from t)":                    func(int64) int64 { return n / 2 },

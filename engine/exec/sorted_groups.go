@@ -103,7 +103,7 @@ func (q *query) partitionGroups(s *step, o *ordering, top int64) ([]spill.Run, e
 		if err != nil {
 			return err
 		}
-		return dealer().add(w, p, hashes)
+		return inParts(p, func(part *rows.Packed, start int) error { return dealer().add(w, part, hashes[start:start+part.Len]) })
 	})
 	if err != nil {
 		return nil, err

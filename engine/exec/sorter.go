@@ -23,6 +23,7 @@ const (
 	// blocksPerAllowance makes blocks small enough for a useful merge.
 	blocksPerAllowance = 32
 	minBlockBytes      = 1 << 10
+	maxPartBytes       = 512 << 10
 )
 
 // sorter sorts the rows of any number of workers, within the allowance.
@@ -58,10 +59,31 @@ func (q *query) newSorter(s *step, layout *order.Layout, wantedRows int64) *sort
 
 func (s *sorter) add(w *worker, p *rows.Packed) error {
 	b := s.buffers.at(w.id)
-	if err := b.Add(p); err != nil {
-		return err
+	return inParts(p, func(part *rows.Packed, _ int) error {
+		if err := b.Add(part); err != nil {
+			return err
+		}
+		return s.relieve(w, b)
+	})
+}
+
+// inParts passes on a batch of long texts a few rows at a time, with the index
+// of the first, so that memory can be freed in between.
+func inParts(p *rows.Packed, visit func(part *rows.Packed, start int) error) error {
+	if p.TextBytes() <= maxPartBytes {
+		return visit(p, 0)
 	}
-	return s.relieve(w, b)
+	var part rows.Packed
+	start, bytes := 0, 0
+	for i, size := range p.Sizes(nil) {
+		if bytes += size; bytes >= maxPartBytes || i+1 == p.Len {
+			if err := visit(part.Slice(p, start, i+1), start); err != nil {
+				return err
+			}
+			start, bytes = i+1, 0
+		}
+	}
+	return nil
 }
 
 // adopt is add for rows that are in a block, which it takes over.

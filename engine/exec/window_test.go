@@ -227,9 +227,10 @@ func TestWindowsMatchAModel(t *testing.T) {
 		s := newSample(r, c.size)
 		for range c.queries {
 			unit, keys := oneOf(r, "rows", "range", "groups"), someKeys(r, 1)
-			if unit == "range" {
+			switch unit {
+			case "range":
 				keys = []string{oneOf(r, "few", "many", "id")}
-			} else if unit == "rows" {
+			case "rows":
 				keys = append(keys, "id")
 			}
 			groups := someKeys(r, r.IntN(3))
