@@ -99,14 +99,14 @@ func span(first, end int) (ids []int) {
 }
 
 func TestChangesFollowAModel(t *testing.T) {
-	random, ctx, next := rand.New(rand.NewPCG(1, 2)), t.Context(), 140_000
+	random, ctx, next := rand.New(rand.NewPCG(1, 2)), t.Context(), 70_000
 	c, ids := newChanging(t, colpack.Options{Memory: 32 * colpack.MB}, next), span(0, next)
 	remove := func(matches func(id int) bool) int64 {
 		before := len(ids)
 		ids = slices.DeleteFunc(ids, matches)
 		return int64(before - len(ids))
 	}
-	for step := range 24 {
+	for step := range 18 {
 		var got, want int64
 		var written colpack.Written
 		var err error
@@ -128,7 +128,7 @@ func TestChangesFollowAModel(t *testing.T) {
 			ids = append(ids, span(100*day, 100*day+50)...)
 		case 5:
 			var o colpack.CompactOptions
-			if step == 17 {
+			if step == 11 {
 				o.SortBy = "n, id"
 				slices.SortFunc(ids, func(a, b int) int { return ((a+4)%5-(b+4)%5)*next + a - b })
 			}

@@ -84,7 +84,7 @@ func (w *Writer) stageCompaction(store *Store, c Compaction) (done Compacted, er
 func (m *Manifest) partsToRewrite(whole bool) (parts [][]int) {
 	for first := 0; first < len(m.Files); first++ {
 		end := first
-		for end < len(m.Files) && (whole || m.Files[end].Deleted != nil || m.Files[end].IsSmall()) {
+		for end < len(m.Files) && (whole || m.Files[end].Deleted != nil || m.Files[end].IsSmall() && !m.Files[end].Full) {
 			end++
 		}
 		if end > first+1 || end > first && (whole || m.Files[first].Deleted != nil) {

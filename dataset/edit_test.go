@@ -44,7 +44,8 @@ func TestDeleteStagesBitmapsThatFillItsMemory(t *testing.T) {
 func TestCompactionLeavesLargeFiles(t *testing.T) {
 	small, large := File{Identity: chunk.Identity{Rows: 10}}, File{Identity: chunk.Identity{Rows: 4 << 20}}
 	holed := File{Identity: large.Identity, Deleted: &Deletion{Rows: 1}}
-	m := &Manifest{Files: []File{small, large, small, small, large, holed, large, large, holed, small}}
+	full := File{Identity: small.Identity, Full: true}
+	m := &Manifest{Files: []File{small, large, small, small, large, holed, large, full, holed, small}}
 	if got, want := m.partsToRewrite(false), [][]int{{2, 3}, {5}, {8, 9}}; !reflect.DeepEqual(got, want) {
 		t.Errorf("got %v, want %v", got, want)
 	}

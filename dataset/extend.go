@@ -31,8 +31,8 @@ func newAddition(schema types.Schema) *addition {
 	return a
 }
 
-func (a *addition) addFile(name string, w *chunk.Written) {
-	a.files = append(a.files, File{Name: name, Identity: w.Identity})
+func (a *addition) addFile(name string, w *chunk.Written, full bool) {
+	a.files = append(a.files, File{Name: name, Identity: w.Identity, Full: full})
 	for i := range a.columns {
 		c, stats := &a.columns[i], &w.Columns[i]
 		c.files = a.files

@@ -30,6 +30,8 @@ type File struct {
 	Name   string `json:"name"`
 	Layout int    `json:"layout"` // an index into the manifest's layouts
 	chunk.Identity
+	// Full says that its writer could put no more in it, however small it is.
+	Full bool `json:"full,omitempty"`
 	// Deleted is nil unless some rows are deleted. The file's Rows and statistics
 	// still count those, and so are only bounds.
 	Deleted *Deletion `json:"deleted,omitempty"`

@@ -195,11 +195,12 @@ func (w *Writer) finishFile() error {
 	if w.file == nil {
 		return nil
 	}
+	full := w.file.Full()
 	written, err := w.file.Finish()
 	if err != nil {
 		return err
 	}
-	w.added.addFile(w.fileName, &written)
+	w.added.addFile(w.fileName, &written, full)
 	file := written.File
 	w.syncs.Go(func() error { return errors.Join(file.Sync(), file.Close()) })
 	err, w.file = w.file.Close(), nil
