@@ -1,20 +1,30 @@
 package format
 
 import (
+	"github.com/colpack/colpack/internal/memory"
 	"github.com/colpack/colpack/internal/types"
 	"github.com/colpack/colpack/internal/vector"
 )
 
+// ColumnBytes is about what the state for one column takes on the Go heap,
+// apart from its values. It matters where there are thousands.
+const ColumnBytes = 2 << 10
+
 // Buffer is copies of batches, joined into one of flat vectors.
 type Buffer struct {
 	vector.Batch
-	Bytes    int // about what the vectors take
+	Bytes int // about what the vectors take
+
 	builders []*vector.Builder
+	account  *memory.Account
+	copies   int
+	reserved int64
 }
 
-// NewBuffer makes an empty buffer.
-func NewBuffer(schema types.Schema) *Buffer {
-	b := &Buffer{}
+// NewBuffer makes an empty buffer. It reserves memory for so many copies of the
+// most that it has held, which covers what its user makes of the rows.
+func NewBuffer(schema types.Schema, account *memory.Account, copies int) *Buffer {
+	b := &Buffer{account: account, copies: copies}
 	for i, f := range schema {
 		b.builders = append(b.builders, vector.NewBuilder(f.Type))
 		b.Columns = append(b.Columns, &b.builders[i].Vector)
@@ -23,20 +33,25 @@ func NewBuffer(schema types.Schema) *Buffer {
 }
 
 // Add copies the rows of src to the end.
-func (b *Buffer) Add(src *vector.Batch) {
+func (b *Buffer) Add(src *vector.Batch) error {
 	b.Len, b.Bytes = b.Len+src.Len, b.Bytes+src.Len
-	for i, builder := range b.builders {
-		// Measured once copied, since a constant or narrow vector grows by it.
-		var added vector.Vector
-		added.Type = builder.Type
-		builder.Append(src.Columns[i])
-		if builder.Type.IsNested() {
-			b.Bytes += src.Columns[i].Bytes() + 8*src.Len
-		} else {
-			added.Slice(&builder.Vector, builder.Len-src.Len, builder.Len)
-			b.Bytes += added.Bytes()
+	for _, v := range src.Columns {
+		bytes := v.Bytes()
+		if v.Form == vector.Constant {
+			bytes *= src.Len
 		}
+		b.Bytes += max(bytes, 8*src.Len)
 	}
+	if more := int64(b.copies*b.Bytes+ColumnBytes*len(b.builders)) - b.reserved; more > 0 {
+		if err := b.account.Reserve(more); err != nil {
+			return err
+		}
+		b.reserved += more
+	}
+	for i, builder := range b.builders {
+		builder.Append(src.Columns[i])
+	}
+	return nil
 }
 
 // Reset empties b and keeps its memory.
@@ -45,4 +60,10 @@ func (b *Buffer) Reset() {
 	for _, builder := range b.builders {
 		builder.Reset()
 	}
+}
+
+// Close gives the memory back.
+func (b *Buffer) Close() {
+	b.account.Release(b.reserved)
+	*b = Buffer{account: b.account}
 }

@@ -119,7 +119,7 @@ func (o *Options) Set(name, value string) error {
 	return fault.New(fault.InvalidArgument, "there is no option %q for reading files; there are %s", name, strings.Join(known, ", "))
 }
 
-func setSwitch(option *bool, value string) (err error) {
+func setSwitch(option *bool, value string) error {
 	var ok bool
 	if *option, ok = types.ParseBool(value); !ok {
 		return errors.New("give true or false")

@@ -81,7 +81,7 @@ func Explain(in *stream.Input, err *error) {
 			*err = fmt.Errorf("the file is damaged, or uses a feature that is not supported: %v", p)
 		}
 	}
-	if errors.Is(*err, fault.OutOfMemory) {
+	if errors.Is(*err, fault.OutOfMemory) || errors.Is(*err, fault.SpillFailed) {
 		*err = fmt.Errorf("%s: %w", in.Name, *err)
 	} else if *err != nil {
 		*err = in.Fail("%w", *err)

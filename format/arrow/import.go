@@ -42,13 +42,21 @@ type recordImporter struct {
 func newRecordImporter(schema types.Schema, arrays []arrow.Array, rows int) *recordImporter {
 	const batchBytes = 2 << 20
 	r := &recordImporter{schema: schema, arrays: arrays, rows: rows}
-	bytes := 1
 	for i, f := range schema {
 		r.importers = append(r.importers, &importer{out: vector.New(f.Type)})
-		r.batch.Columns, bytes = append(r.batch.Columns, r.importers[i].out), bytes+int(arrays[i].Data().SizeInBytes())
+		r.batch.Columns = append(r.batch.Columns, r.importers[i].out)
 	}
-	r.step = min(max(rows*batchBytes/bytes, 1), format.BatchRows(len(schema)))
+	r.step = min(max(rows*batchBytes/sizeOf(arrays), 1), format.BatchRows(len(schema)))
 	return r
+}
+
+// sizeOf is at least 1.
+func sizeOf(arrays []arrow.Array) int {
+	bytes := 1
+	for _, a := range arrays {
+		bytes += int(a.Data().SizeInBytes())
+	}
+	return bytes
 }
 
 func (r *recordImporter) next() (*vector.Batch, error) {

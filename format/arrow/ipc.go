@@ -38,7 +38,10 @@ func Open(in *stream.Input, account *memory.Account) (_ *Source, err error) {
 		return nil, err
 	}
 	if first != nil {
-		s.rows = first.NumRows() * max(in.Size/max(c.memory.Account.Peak(), 1), int64(c.records), 1)
+		s.rows = first.NumRows() * int64(c.records)
+		if c.records == 0 {
+			s.rows = first.NumRows() * max(in.Size/int64(sizeOf(first.Columns())), 1)
+		}
 	}
 	s.schema, err = ImportSchema(c.reader.Schema(), first)
 	return s, err
@@ -156,12 +159,11 @@ type writer struct {
 	file    *ipc.FileWriter
 	schema  *arrow.Schema
 	pending *format.Buffer
-	memory  Allocator
 }
 
 // NewWriter writes an IPC file.
 func NewWriter(out io.Writer, schema types.Schema, o format.WriteOptions) (_ format.Writer, err error) {
-	w := &writer{schema: ExportSchema(schema), pending: format.NewBuffer(schema), memory: Allocator{Account: o.Account}}
+	w := &writer{schema: ExportSchema(schema), pending: format.NewBuffer(schema, o.Account, 3)}
 	options := []ipc.Option{ipc.WithSchema(w.schema)}
 	switch o.Compression {
 	case "", "none":
@@ -173,12 +175,12 @@ func NewWriter(out io.Writer, schema types.Schema, o format.WriteOptions) (_ for
 	if w.file, err = ipc.NewFileWriter(out, options...); err != nil {
 		return nil, err
 	}
-	return w, w.memory.Reserve(4 * recordBytes)
+	return w, nil
 }
 
 func (w *writer) Write(b *vector.Batch) error {
-	if w.pending.Add(b); w.pending.Bytes < recordBytes {
-		return nil
+	if err := w.pending.Add(b); err != nil || w.pending.Bytes < recordBytes {
+		return err
 	}
 	return w.flush()
 }
@@ -197,6 +199,6 @@ func (w *writer) flush() error {
 func (w *writer) Commit() error { return errors.Join(w.flush(), w.file.Close()) }
 
 func (w *writer) Close() error {
-	w.memory.Close()
+	w.pending.Close()
 	return nil
 }

@@ -144,6 +144,6 @@ func (s *surveyor) Work(b *stream.Block, _ func(*vector.Batch) error) error {
 
 func (s *surveyor) report() {
 	for i, column := range s.wanted {
-		s.columns.Fields[column].Profile.Merge(&s.profiles[i])
+		s.columns.Fields[column].Merge(&s.profiles[i])
 	}
 }

@@ -86,6 +86,25 @@ type reading struct {
 	workers []*adapter
 }
 
+// workerBytes is about what one worker's vectors take on the Go heap.
+func (r *reading) workerBytes() int64 {
+	const valueBytes = 16
+	columns, rows := len(r.origins), 0
+	if r.part.text != nil {
+		rows = format.BatchRows(columns)
+	}
+	return int64(columns * (format.ColumnBytes + valueBytes*rows))
+}
+
+func (c *cursor) close(r *reading) error {
+	for _, a := range r.workers {
+		if a != nil {
+			c.request.Account.Release(r.workerBytes())
+		}
+	}
+	return r.Close()
+}
+
 func (c *cursor) Next() (format.Morsel, error) {
 	for !c.missed.Load() {
 		if c.current == nil {
@@ -175,6 +194,9 @@ func (c *cursor) adapt(r *reading, morsel format.Morsel) format.Morsel {
 	r.users++
 	return func(worker int, emit func(*vector.Batch) error) error {
 		if r.workers[worker] == nil {
+			if err := c.request.Account.Reserve(r.workerBytes()); err != nil {
+				return err
+			}
 			r.workers[worker] = &adapter{wideners: make([]widener, len(r.origins))}
 		}
 		var emitted error
@@ -202,7 +224,7 @@ func (c *cursor) release(r *reading) error {
 		return nil
 	}
 	c.open = slices.DeleteFunc(c.open, func(other *reading) bool { return other == r })
-	if err := r.Close(); err != nil || !c.ended || len(c.open) > 0 {
+	if err := c.close(r); err != nil || !c.ended || len(c.open) > 0 {
 		return err
 	}
 	return c.log.Finish()
@@ -210,7 +232,7 @@ func (c *cursor) release(r *reading) error {
 
 func (c *cursor) Close() (err error) {
 	for _, r := range c.open {
-		err = cmp.Or(err, r.Close())
+		err = cmp.Or(err, c.close(r))
 	}
 	c.open = nil
 	return cmp.Or(err, c.log.Close())

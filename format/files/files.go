@@ -75,7 +75,7 @@ func Open(ctx context.Context, paths []string, o format.Options) (_ *Source, err
 		if err := cmp.Or(ctx.Err(), s.checkRejects(path)); err != nil {
 			return nil, err
 		}
-		if err := s.openPart(path, int64(sampleBytes/len(paths)), account); err != nil {
+		if err := s.openPart(ctx, path, int64(sampleBytes/len(paths)), account); err != nil {
 			return nil, err
 		}
 	}
@@ -99,9 +99,9 @@ func unknownFormat(name string) error {
 	return fault.New(fault.InvalidArgument, "%q is not a format of files; there are %s", name, strings.Join(Formats, ", "))
 }
 
-func (s *Source) openPart(path string, sample int64, account *memory.Account) (err error) {
+func (s *Source) openPart(ctx context.Context, path string, sample int64, account *memory.Account) (err error) {
 	p, o := &part{}, s.options
-	if p.in, err = stream.Open(path, &o); err != nil {
+	if p.in, err = stream.Open(ctx, path, &o); err != nil {
 		return err
 	}
 	if s.parts = append(s.parts, p); !o.NoPartitions {

@@ -5,6 +5,7 @@ import (
 	"math"
 	"math/rand/v2"
 	"strconv"
+	"strings"
 	"testing"
 
 	"github.com/colpack/colpack/format"
@@ -110,4 +111,25 @@ func TestStatisticsAndFoldersRuleOutRows(t *testing.T) {
 		got, err := load(t, paths, format.Options{}, format.Test{Column: column, Test: &predicate.Test{Low: low}})
 		check(t, got, err, "n BIGINT|s VARCHAR|k BIGINT\n5|é|2")
 	}
+}
+
+func TestPagesLargerThanTheirShareOfMemory(t *testing.T) {
+	t.Chdir(t.TempDir())
+	want := table{schema: types.Schema{{Name: "s", Type: types.List(types.String)}, {Name: "t", Type: types.String}}}
+	for i := range 100 {
+		want.schema = append(want.schema, types.Field{Name: "n" + strconv.Itoa(i)})
+	}
+	for i := range 3000 {
+		row := make([]types.Value, len(want.schema))
+		if i%7 != 0 {
+			row[1] = types.TextOf(types.String, strings.Repeat(strconv.Itoa(i), i%150))
+			row[0] = types.NestedOf(want.schema[0].Type, row[1:3])
+		}
+		want.rows = append(want.rows, row)
+	}
+	paths := save(t, "t.parquet", write(t, want, format.WriteOptions{Format: "parquet"}))
+	got, err := load(t, paths, format.Options{TempDir: "."})
+	check(t, got, err, want.String())
+	got, err = load(t, paths, format.Options{TempDir: "absent"})
+	check(t, got, err, "error: cannot make a temporary file")
 }

@@ -50,7 +50,7 @@ func (r *Record) Merge(other *Record) {
 	for _, theirs := range other.Fields {
 		ours := r.Field(theirs.Name, theirs.At)
 		ours.At = min(ours.At, theirs.At)
-		ours.Profile.Merge(&theirs.Profile)
+		ours.Merge(&theirs.Profile)
 	}
 	slices.SortStableFunc(r.Fields, func(a, b *Field) int { return cmp.Compare(a.At, b.At) })
 }

@@ -22,9 +22,9 @@ const (
 
 var powersOf10 = [...]int64{1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15, 1e16, 1e17, 1e18}
 
-// plainNumber reads the usual kind of number: a minus, up to 18 digits without
-// a leading zero, and a point among them. whole is 0 for any other text. Up to
-// eight characters are read at once, without a branch on their number.
+// plainNumber reads the usual kind of number: a minus, digits that fit an int64
+// and have no leading zero, and a point among them. whole is 0 for any other
+// text. Up to eight characters are read at once, without a branch on their number.
 func plainNumber(text []byte, c Cell) (mantissa int64, whole, places int) {
 	start, sign := int(c.Start), int64(1)
 	if text[start] == '-' {
@@ -59,7 +59,7 @@ func plainNumber(text []byte, c Cell) (mantissa int64, whole, places int) {
 }
 
 func longNumber(s []byte) (mantissa int64, whole, places int) {
-	if whole = len(s); len(s) > intDigits {
+	if whole = len(s); len(s) > intDigits+1 {
 		return 0, 0, 0
 	}
 	for i, c := range s {
@@ -70,6 +70,9 @@ func longNumber(s []byte) (mantissa int64, whole, places int) {
 		} else {
 			return 0, 0, 0
 		}
+	}
+	if mantissa < 0 { // 19 digits can pass the sign bit, but not wrap
+		return 0, 0, 0
 	}
 	return mantissa, whole, places
 }

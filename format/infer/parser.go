@@ -48,7 +48,7 @@ func (p *Parser) Parse(text []byte, cells []Cell, first int) {
 	mostPlaces := when(p.Style.reading == asPointNumber || p.rules.Strict, intDigits)
 	switch t := p.Type; {
 	case t.Kind == types.KindInt64:
-		p.parseDecimals(text, cells, first, intDigits, 0)
+		p.parseDecimals(text, cells, first, intDigits+1, 0)
 	case t.Kind == types.KindDecimal && !t.IsWide():
 		p.parseDecimals(text, cells, first, int(t.Precision-t.Scale), min(int(t.Scale), mostPlaces))
 	case t.Kind == types.KindFloat64:

@@ -45,7 +45,7 @@ func (f *oneColumn) Input() *stream.Input { return &stream.Input{} }
 // A pass may trust a guess only if fitting it means changing nothing.
 func TestAValueFitsExactlyWhenItKeepsTheVerdict(t *testing.T) {
 	values := strings.Split("|NA|true|0|-7|007|+5|1.5|1,5|1.234|1,234|1.234,5|1,234.5|1 234|0.1234567|1e3|nan|99999999999999999|"+
-		"9223372036854775808|0.12345678901234567890123|2024-01-02|2024-02-30|01/02/2024|13/02/2024|02/13/2024|2 Jan 2024|"+
+		"9223372036854775807|9999999999999999999|9223372036854775808|0.12345678901234567890123|2024-01-02|2024-02-30|01/02/2024|13/02/2024|02/13/2024|2 Jan 2024|"+
 		"2024-01-02 10:00|2024-01-02T10:00Z|2024-01-02 10:00:00.123456789|1500-01-01|10:00:00|x", "|")
 	for _, pointIsDecimal := range []bool{false, true} {
 		judge := func(values ...string) (Plan, *Rules, bool) {

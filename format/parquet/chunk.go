@@ -29,8 +29,8 @@ const (
 )
 
 // chunkWriter holds the pages of one leaf until its row group is whole. They
-// are encoded here, from whole vectors, in a third of the time that the
-// library's column writers take.
+// are encoded here, from whole vectors, because the library's column writers
+// hash and compare one value at a time.
 type chunkWriter struct {
 	column *schema.Column
 	pages  []*file.DataPageV1
@@ -233,6 +233,16 @@ func (c *chunkWriter) bound(v *vector.Vector) {
 	if hi.Text = strings.Clone(hi.Text); !c.hi.Valid || types.Compare(hi, c.hi) > 0 {
 		c.hi = hi
 	}
+}
+
+// bytes is about the memory that the chunk holds.
+func (c *chunkWriter) bytes() int {
+	const pageBytes, keyBytes = 400, 40
+	n := 2*len(c.entries) + keyBytes*(len(c.numbers.keys)+len(c.texts.keys))
+	for _, page := range c.pages {
+		n += len(page.Data()) + pageBytes
+	}
+	return n
 }
 
 // writeTo writes the chunk and empties it.

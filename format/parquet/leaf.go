@@ -39,6 +39,7 @@ type chunk struct {
 	page        page
 	dictionary  *vector.Dictionary
 	pageRepeats []uint8
+	pageDefined []byte // the levels of a page that was set aside
 	transcoded  *arrowmemory.Buffer
 }
 
@@ -83,6 +84,11 @@ func (l *leaf) read(rows int) (*vector.Vector, error) {
 				return nil, err
 			}
 			continue
+		}
+		if l.page.aside != nil {
+			if err := l.bringBack(present); err != nil {
+				return nil, err
+			}
 		}
 		if err := cmp.Or(l.joinCodes(), l.page.plain.read(&l.flat, present, l.decode)); err != nil {
 			return nil, err

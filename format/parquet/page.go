@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
+	"io"
 	"math/bits"
 	"sync"
 
@@ -26,6 +27,8 @@ type page struct {
 	isCoded bool
 	codes   runs
 	plain   plain
+	aside   *io.SectionReader // the plain values, if they are in the temporary file
+	asideAt int64
 }
 
 // booleans is the dictionary through which a column of them is read.
@@ -109,6 +112,8 @@ func (l *leaf) start(h *header, repeats, defined, values []byte) (err error) {
 		}
 	case encoding != pq.Encodings.Plain:
 		l.page.plain.data, err = l.transcode(encoding, values)
+	case len(values) > l.pages.mostPageBytes:
+		err = l.setAside()
 	}
 	return err
 }
@@ -129,7 +134,7 @@ func (l *leaf) transcode(encoding pq.Encoding, values []byte) ([]byte, error) {
 		return nil, err
 	}
 	only := file.NewDataPageV1(arrowmemory.NewBufferBytes(values), int32(n), encoding, pq.Encodings.RLE, pq.Encodings.RLE, int32(len(values)))
-	reader := file.NewColumnReader(schema.NewColumn(required, 0, 0), &onePage{page: only}, arrowmemory.DefaultAllocator, nil)
+	reader := file.NewColumnReader(schema.NewColumn(required, 0, 0), &onePage{page: only}, arrowmemory.DefaultAllocator, nil) //nolint:staticcheck // the only way to its decoders
 	if l.transcoded == nil {
 		l.transcoded = arrowmemory.NewResizableBuffer(&l.pages.memory)
 	}

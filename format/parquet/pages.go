@@ -17,6 +17,7 @@ import (
 	"github.com/klauspost/compress/zstd"
 
 	"github.com/colpack/colpack/format/arrow"
+	"github.com/colpack/colpack/format/stream"
 )
 
 // header is the numbers in a page's header, each at the id of its field. The
@@ -87,6 +88,11 @@ type pageSource struct {
 	memory arrow.Allocator
 	stored []byte
 	zstd   *zstd.Decoder
+
+	in            *stream.Input
+	mostPageBytes int // that a column may keep in memory
+	overflow      *stream.Scratch
+	overflowBytes int64
 }
 
 // room makes *buffer n bytes long, with undefined contents.
@@ -101,7 +107,8 @@ func (s *pageSource) room(buffer *[]byte, n int) []byte {
 // release frees every buffer.
 func (s *pageSource) release() {
 	s.memory.Close()
-	s.stored = nil
+	s.overflow.Close()
+	s.stored, s.overflow, s.overflowBytes = nil, nil, 0
 }
 
 // pages reads the pages of one column chunk.

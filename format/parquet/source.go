@@ -22,6 +22,8 @@ const (
 	batchBytes = 2 << 20
 	// usualPageBytes is the most that a chunk is expected to need at one time.
 	usualPageBytes = 8 << 20
+	// leastPageBytes is the size up to which a page always stays in memory.
+	leastPageBytes = 64 << 10
 )
 
 // Source is a Parquet file. It keeps only the schema between passes, so that
@@ -78,7 +80,7 @@ func (s *Source) Close() error { return nil }
 
 // Open starts a pass, with a morsel for each row group.
 func (s *Source) Open(ctx context.Context, r format.Request) (_ format.Cursor, err error) {
-	c := &cursor{Source: s, ctx: ctx, request: r, workers: make([]*worker, max(r.Workers, 1))}
+	c := &cursor{Source: s, ctx: ctx, request: r, memory: arrow.Allocator{Account: r.Account}, workers: make([]*worker, max(r.Workers, 1))}
 	defer func() {
 		if err != nil {
 			c.Close()
@@ -90,6 +92,10 @@ func (s *Source) Open(ctx context.Context, r format.Request) (_ format.Cursor, e
 	}
 	if c.footer.Size() != s.footerBytes {
 		return nil, errors.New("the file changed while it was being read")
+	}
+	const parsedBytes = 8 // for each byte of the footer
+	if err := c.memory.Reserve(parsedBytes * int64(s.footerBytes)); err != nil {
+		return nil, err
 	}
 	c.workers[0] = c.newWorker()
 	var most int64
@@ -109,6 +115,7 @@ type cursor struct {
 	request format.Request
 	raw     stream.File
 	footer  *metadata.FileMetaData
+	memory  arrow.Allocator
 	groups  []int // that are still to be read
 	serial  bool  // memory has no room for a row group in every worker
 	workers []*worker
@@ -137,7 +144,10 @@ func (c *cursor) Next() (format.Morsel, error) {
 	}, nil
 }
 
-func (c *cursor) Close() error { return c.raw.Close() }
+func (c *cursor) Close() error {
+	c.memory.Close()
+	return c.raw.Close()
+}
 
 // worker reads one row group at a time.
 type worker struct {
@@ -149,10 +159,11 @@ type worker struct {
 }
 
 func (c *cursor) newWorker() *worker {
-	w := &worker{cursor: c, pages: pageSource{file: c.raw.SectionReader, memory: arrow.Allocator{Account: c.request.Account}}}
+	w := &worker{cursor: c, pages: pageSource{in: c.in, file: c.raw.SectionReader, memory: arrow.Allocator{Account: c.request.Account}}}
 	for _, column := range c.request.Columns {
 		w.columns = append(w.columns, newAssembler(c.nodes[column], c.footer.Schema, &w.leaves))
 	}
+	w.pages.mostPageBytes = int(max(c.request.Account.Budget().Limit()/4/int64(len(w.leaves)+1), leastPageBytes))
 	w.batch.Columns = make([]*vector.Vector, len(w.columns))
 	return w
 }
@@ -188,7 +199,7 @@ func (w *worker) startGroup(index int) (rows, batchRows int64, err error) {
 	values, _ := w.sizes(group)
 	rows = group.NumRows()
 	batchRows = min(max(2*batchBytes/(values/rows+1), 1), int64(format.BatchRows(len(w.leaves))))
-	if err := w.pages.memory.Reserve(min(values, batchBytes)); err != nil {
+	if err := w.pages.memory.Reserve(min(values, batchBytes) + format.ColumnBytes*int64(len(w.leaves))); err != nil {
 		return 0, 0, err
 	}
 	for _, l := range w.leaves {

@@ -47,9 +47,9 @@ type writer struct {
 	encoders []encoder
 	encoding errgroup.Group
 
-	chunks                 []chunkWriter
-	groups                 int
-	rows, bytes, mostBytes int // of the group
+	chunks          []chunkWriter
+	groups          int
+	rows, mostBytes int // of the group
 }
 
 // sink counts what is written. Its first error stays until Flush.
@@ -77,7 +77,7 @@ func NewWriter(out io.Writer, columns types.Schema, o format.WriteOptions) (_ fo
 	}
 	w := &writer{
 		out: &sink{Writer: bufio.NewWriterSize(out, 64<<10)}, codec: codec, memory: arrow.Allocator{Account: o.Account},
-		buffers:   [2]*format.Buffer{format.NewBuffer(columns), format.NewBuffer(columns)},
+		buffers:   [2]*format.Buffer{format.NewBuffer(columns, o.Account, 2), format.NewBuffer(columns, o.Account, 2)},
 		mostBytes: int(min(o.Account.Budget().Limit()/10, mostGroupBytes)),
 	}
 	packer, err := compress.GetCodec(codec)
@@ -85,9 +85,10 @@ func NewWriter(out io.Writer, columns types.Schema, o format.WriteOptions) (_ fo
 		return nil, err
 	}
 	e := encoder{compress: packer.Encode}
-	if codec == compress.Codecs.Snappy {
-		e.compress = s2.EncodeSnappy // twice as fast as the library's choice
-	} else if codec == compress.Codecs.Uncompressed {
+	switch codec {
+	case compress.Codecs.Snappy:
+		e.compress = s2.EncodeSnappy // faster than the library's choice
+	case compress.Codecs.Uncompressed:
 		e.compress = func(_, src []byte) []byte { return src }
 	}
 	w.encoders = slices.Repeat([]encoder{e}, max(o.Workers, 1))
@@ -111,13 +112,13 @@ func NewWriter(out io.Writer, columns types.Schema, o format.WriteOptions) (_ fo
 	if _, err := w.out.Write([]byte(magic)); err != nil {
 		return nil, err
 	}
-	return w, w.memory.Reserve(2 * int64(w.mostBytes))
+	return w, w.memory.Reserve(int64(w.mostBytes + format.ColumnBytes*len(w.chunks)))
 }
 
 func (w *writer) Write(b *vector.Batch) error {
 	pending := w.buffers[0]
-	if pending.Add(b); pending.Bytes < w.mostBytes/groupPages && pending.Len < groupRows/groupPages {
-		return nil
+	if err := pending.Add(b); err != nil || pending.Bytes < w.mostBytes/groupPages && pending.Len < groupRows/groupPages {
+		return err
 	}
 	return w.encode()
 }
@@ -128,12 +129,16 @@ func (w *writer) encode() error {
 	if err := w.encoding.Wait(); err != nil || pending.Len == 0 {
 		return err
 	}
-	if w.rows >= groupRows || w.bytes >= w.mostBytes {
+	held := 0
+	for i := range w.chunks {
+		held += w.chunks[i].bytes()
+	}
+	if w.rows >= groupRows || held >= w.mostBytes {
 		if err := w.writeGroup(); err != nil {
 			return err
 		}
 	}
-	w.rows, w.bytes = w.rows+pending.Len, w.bytes+pending.Bytes
+	w.rows += pending.Len
 	w.buffers[0], w.buffers[1] = w.buffers[1], pending
 	w.buffers[0].Reset()
 	var leaves [][]step
@@ -173,6 +178,10 @@ func (w *writer) writeGroup() error {
 	if w.rows == 0 {
 		return nil
 	}
+	const footerBytes = 640 // for each chunk, until the end
+	if err := w.memory.Reserve(footerBytes * int64(len(w.chunks))); err != nil {
+		return err
+	}
 	group := w.footer.AppendRowGroup()
 	group.SetNumRows(w.rows)
 	for i := range w.chunks {
@@ -180,7 +189,7 @@ func (w *writer) writeGroup() error {
 			return err
 		}
 	}
-	w.rows, w.bytes, w.groups = 0, 0, w.groups+1
+	w.rows, w.groups = 0, w.groups+1
 	return group.Finish(0, int16(w.groups-1))
 }
 
@@ -205,6 +214,9 @@ func (w *writer) Commit() error {
 func (w *writer) Close() error {
 	_ = w.encoding.Wait() // Write or Commit reports it
 	w.memory.Close()
+	for _, b := range w.buffers {
+		b.Close()
+	}
 	return nil
 }
 

@@ -7,6 +7,7 @@ import (
 	"bufio"
 	"bytes"
 	"cmp"
+	"context"
 	"io"
 	"os"
 
@@ -28,26 +29,28 @@ type Input struct {
 	Size int64
 
 	encoding string
-	spool    *os.File
+	tempDir  string
+	spool    *Scratch
 	packed   bool // the spool is an S2 stream
 }
 
 const (
-	gzipMagic = "\x1f\x8b"
-	zstdMagic = "\x28\xb5\x2f\xfd"
+	spoolBlockBytes = 256 << 10
+	gzipMagic       = "\x1f\x8b"
+	zstdMagic       = "\x28\xb5\x2f\xfd"
 	// ByteOrderMark starts some UTF-8 files.
 	ByteOrderMark = "\xef\xbb\xbf"
 )
 
 // Open finds a file, or spools a pipe. The path "-" is o.Stdin.
-func Open(path string, o *format.Options) (*Input, error) {
-	in := &Input{Name: path, encoding: o.Encoding}
+func Open(ctx context.Context, path string, o *format.Options) (*Input, error) {
+	in := &Input{Name: path, encoding: o.Encoding, tempDir: o.TempDir}
 	if path == "-" {
 		if o.Stdin == nil {
 			return nil, fault.New(fault.InvalidArgument, "there is no standard input to read")
 		}
 		in.Name = "standard input"
-		return in, in.spoolFrom(o.Stdin, o.TempDir)
+		return in, in.spoolFrom(ctx, o.Stdin)
 	}
 	f, err := os.Open(path)
 	if err != nil {
@@ -59,20 +62,35 @@ func Open(path string, o *format.Options) (*Input, error) {
 		return nil, err
 	}
 	if !info.Mode().IsRegular() {
-		return in, in.spoolFrom(f, o.TempDir)
+		return in, in.spoolFrom(ctx, f)
 	}
 	in.Size = info.Size()
 	return in, nil
 }
 
-func (in *Input) spoolFrom(pipe io.Reader, folder string) (err error) {
-	if in.spool, err = os.CreateTemp(folder, "colpack-pipe-"); err != nil {
-		return fault.New(fault.SpillFailed, "cannot keep a copy of %s: %w", in.Name, err)
+func (in *Input) spoolFrom(ctx context.Context, pipe io.Reader) (err error) {
+	if in.spool, err = in.Scratch(); err != nil {
+		return err
 	}
-	_ = os.Remove(in.spool.Name()) // where an open file cannot be removed, Close does it
-	r := bufio.NewReader(pipe)
+	// A read of a pipe cannot be interrupted, so it is left to end by itself.
+	copied := make(chan error, 1)
+	go func() { copied <- in.copyToSpool(bufio.NewReader(pipe)) }()
+	select {
+	case <-ctx.Done():
+		err = ctx.Err()
+	case err = <-copied:
+		if err == nil {
+			return nil
+		}
+		err = fault.New(fault.SpillFailed, "cannot keep a copy of %s: %w", in.Name, err)
+	}
+	in.Close()
+	return err
+}
+
+func (in *Input) copyToSpool(r *bufio.Reader) (err error) {
 	if in.packed = !startsWith(r, gzipMagic, zstdMagic, "PAR1", "ARROW1"); in.packed {
-		w := s2.NewWriter(in.spool, s2.WriterConcurrency(1), s2.WriterBlockSize(256<<10))
+		w := s2.NewWriter(in.spool, s2.WriterConcurrency(1), s2.WriterBlockSize(spoolBlockBytes))
 		_, err = io.Copy(w, r)
 		err = cmp.Or(err, w.Close())
 	} else {
@@ -81,18 +99,30 @@ func (in *Input) spoolFrom(pipe io.Reader, folder string) (err error) {
 	if err == nil {
 		in.Size, err = in.spool.Seek(0, io.SeekCurrent)
 	}
-	if err != nil {
-		in.Close()
-		return fault.New(fault.SpillFailed, "cannot keep a copy of %s: %w", in.Name, err)
-	}
-	return nil
+	return err
 }
 
 // Close removes the spool.
-func (in *Input) Close() {
-	if in.spool != nil {
-		in.spool.Close()
-		_ = os.Remove(in.spool.Name())
+func (in *Input) Close() { in.spool.Close() }
+
+// Scratch is a temporary file, which on Unix has no name and so outlives no crash.
+type Scratch struct{ *os.File }
+
+// Scratch makes a file in the temporary folder.
+func (in *Input) Scratch() (*Scratch, error) {
+	f, err := os.CreateTemp(in.tempDir, "colpack-")
+	if err != nil {
+		return nil, fault.New(fault.SpillFailed, "cannot make a temporary file for reading %s: %w", in.Name, err)
+	}
+	_ = os.Remove(f.Name()) // where an open file cannot be removed, Close does it
+	return &Scratch{f}, nil
+}
+
+// Close removes the file, if there is one.
+func (s *Scratch) Close() {
+	if s != nil {
+		s.File.Close()
+		_ = os.Remove(s.Name())
 	}
 }
 
@@ -150,7 +180,7 @@ func (in *Input) Contents() (*Contents, error) {
 	var inner io.Reader
 	switch {
 	case in.packed:
-		inner = s2.NewReader(c.Reader, s2.ReaderAllocBlock(256<<10))
+		inner = s2.NewReader(c.Reader, s2.ReaderAllocBlock(spoolBlockBytes))
 	case startsWith(c.Reader, gzipMagic):
 		inner, err = gzip.NewReader(bufio.NewReaderSize(c.Reader, 64<<10))
 	case startsWith(c.Reader, zstdMagic):

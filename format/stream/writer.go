@@ -24,8 +24,11 @@ type Layout struct {
 
 const (
 	pieceBytes = 512 << 10 // of vectors, before they go to a goroutine
-	// pieceCost is what one piece holds: the vectors, their text and a compressor.
-	pieceCost = 6 * pieceBytes
+	// A piece holds its vectors, their text, and perhaps that compressed.
+	pieceCopies = 3
+	packerBytes = 2 << 20
+	// usualPieceCost allows for the batch that fills a piece.
+	usualPieceCost = 4 * pieceCopies * pieceBytes
 )
 
 // Writer is a format.Writer that spells and compresses pieces of the rows in
@@ -57,7 +60,7 @@ func NewWriter(out io.Writer, schema types.Schema, layout Layout, o format.Write
 	if !slices.Contains([]string{"", "none", "gzip", "zstd"}, o.Compression) {
 		return nil, fault.New(fault.InvalidArgument, "text is compressed with gzip or zstd, not %q", o.Compression)
 	}
-	pieces := min(int64(max(o.Workers, 1)+1), max(o.Account.Budget().Limit()/8/pieceCost, 1))
+	pieces := min(int64(max(o.Workers, 1)+1), max(o.Account.Budget().Limit()/4/usualPieceCost, 1))
 	return &Writer{out: out, schema: schema, layout: layout, options: o, pieces: make([]*piece, pieces)}, nil
 }
 
@@ -66,11 +69,7 @@ func (w *Writer) piece() (*piece, error) {
 	if p := w.pieces[w.current]; p != nil {
 		return p, w.collect(p)
 	}
-	if err := w.options.Account.Reserve(pieceCost); err != nil {
-		return nil, err
-	}
-	w.reserved += pieceCost
-	p := &piece{rows: format.NewBuffer(w.schema)}
+	p := &piece{rows: format.NewBuffer(w.schema, w.options.Account, pieceCopies)}
 	var err error
 	switch w.options.Compression {
 	case "gzip":
@@ -78,7 +77,11 @@ func (w *Writer) piece() (*piece, error) {
 	case "zstd":
 		p.packer, err = zstd.NewWriter(nil, zstd.WithEncoderConcurrency(1), zstd.WithWindowSize(pieceBytes), zstd.WithLowerEncoderMem(true))
 	}
-	w.pieces[w.current] = p
+	if w.pieces[w.current] = p; err == nil && p.packer != nil {
+		if err = w.options.Account.Reserve(packerBytes); err == nil {
+			w.reserved += packerBytes
+		}
+	}
 	return p, err
 }
 
@@ -88,10 +91,10 @@ func (w *Writer) Write(b *vector.Batch) error {
 	if err != nil {
 		return err
 	}
-	if p.rows.Add(b); p.rows.Bytes >= pieceBytes {
+	if err = p.rows.Add(b); err == nil && p.rows.Bytes >= pieceBytes {
 		w.send(p, "")
 	}
-	return nil
+	return err
 }
 
 func (w *Writer) send(p *piece, tail string) {
@@ -119,13 +122,18 @@ func (p *piece) finish(layout *Layout, first bool, tail string) (err error) {
 	return err
 }
 
+func (p *piece) wait() error {
+	err := <-p.done
+	p.done = nil
+	return err
+}
+
 // collect waits for a piece that was sent, writes it and empties it.
 func (w *Writer) collect(p *piece) error {
 	if p == nil || p.done == nil {
 		return nil
 	}
-	err := <-p.done
-	p.done = nil
+	err := p.wait()
 	p.rows.Reset()
 	if err == nil {
 		_, err = w.out.Write(p.text)
@@ -151,9 +159,13 @@ func (w *Writer) Commit() error {
 // Close frees the writer.
 func (w *Writer) Close() error {
 	for _, p := range w.pieces {
-		if p != nil && p.done != nil {
-			<-p.done
+		if p == nil {
+			continue
 		}
+		if p.done != nil {
+			_ = p.wait() // the output is being discarded
+		}
+		p.rows.Close()
 	}
 	w.options.Account.Release(w.reserved)
 	w.pieces, w.reserved = nil, 0

@@ -151,7 +151,10 @@ func leadingDigits(s string, count int, negative bool) (n Int128, ok bool) {
 	}
 	for ok = true; count >= 0 && ok; count-- {
 		var digit int64
-		if s = strings.TrimLeft(s, "._"); s != "" {
+		for s != "" && !isDigit(s[0]) {
+			s = s[1:]
+		}
+		if s != "" {
 			digit, s = int64(s[0]-'0'), s[1:]
 		}
 		if count == 0 {
