@@ -22,6 +22,9 @@ func statsOf(t types.Type, s *zonemap.Summary, distinct float64) Stats {
 	if s.Rising {
 		stats.Unique, stats.Distinct = true, values
 	}
+	if t.Class() == types.Text {
+		stats.Bounds.Distinct = max(int(stats.Distinct), 1)
+	}
 	if zonemap.IsOrdered(t) {
 		stats.Min, stats.Max = s.Min.Value(t), s.Max.Value(t)
 		stats.Exact = s.Min.IsWhole() && s.Max.IsWhole()

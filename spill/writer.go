@@ -2,6 +2,7 @@ package spill
 
 import (
 	"cmp"
+	"math/bits"
 
 	"github.com/colpack/colpack/internal/rows"
 	"github.com/colpack/colpack/internal/vector"
@@ -13,6 +14,8 @@ const (
 	MinPageBytes   = 32 << 10
 	MaxPageBytes   = 256 << 10
 	firstPageBytes = 4 << 10
+	// maxFilledBytes keeps a batch of large rows from being pinned all at once.
+	maxFilledBytes = 1 << 20
 )
 
 // Writer appends rows to one run, or deals them among several partitions. It
@@ -24,9 +27,12 @@ type Writer struct {
 	runs      []Run
 	cursors   []cursor
 
-	at     []rows.Row
-	sizes  []int
-	filled []*page
+	at    []rows.Row
+	sizes []int
+	part  rows.Packed
+	// filled is pages that are full but still pinned.
+	filled      []*page
+	filledBytes int
 }
 
 // cursor is the room left in a run's last page.
@@ -60,9 +66,16 @@ func (w *Writer) Append(p *rows.Packed, parts []uint8) error {
 	w.at = vector.Resize(w.at, p.Len)
 	w.sizes = p.Sizes(w.sizes)
 	at, sizes, cursors := w.at[:len(parts)], w.sizes[:len(parts)], w.cursors
+	stored := 0
 	for i, part := range parts {
 		c, size := &cursors[part], rows.Row(sizes[i])
 		if c.next+size >= c.end {
+			if w.filledBytes > maxFilledBytes {
+				if err := w.flush(p, stored, i); err != nil {
+					return err
+				}
+				stored = i
+			}
 			if err := w.turnPage(int(part), int(size)); err != nil {
 				return err
 			}
@@ -71,15 +84,21 @@ func (w *Writer) Append(p *rows.Packed, parts []uint8) error {
 		c.next += size
 		c.rows++
 	}
-	p.Store(at)
+	return w.flush(p, stored, p.Len)
+}
+
+// flush writes some rows of p to the places found for them.
+func (w *Writer) flush(p *rows.Packed, start, end int) error {
+	w.part.Slice(p, start, end).Store(w.at[start:end])
 	return w.unpinFilled()
 }
 
 // turnPage starts a new page with room for rowBytes.
 func (w *Writer) turnPage(part, rowBytes int) error {
-	bytes := w.pageBytes
-	if !w.closePage(part) {
-		bytes = firstPageBytes
+	bytes := firstPageBytes
+	if w.closePage(part) {
+		// Pages grow with the run, so that the last is never most of it.
+		bytes = min(max(1<<bits.Len64(uint64(w.runs[part].Bytes/4)), MinPageBytes), w.pageBytes)
 	}
 	pg, err := w.store.newPage(max(bytes, rowBytes+1), w.shape.Texts > 0)
 	if err != nil {
@@ -100,6 +119,7 @@ func (w *Writer) closePage(part int) bool {
 	pg.rows, pg.usedBytes = c.rows, max(int(c.next-rows.RowAt(pg.data, 0)), 1)
 	run.Rows += int64(pg.rows)
 	run.Bytes += int64(pg.usedBytes)
+	w.filledBytes += len(pg.data)
 	w.filled, w.cursors[part] = append(w.filled, pg), cursor{}
 	return true
 }
@@ -108,7 +128,7 @@ func (w *Writer) unpinFilled() (err error) {
 	for _, pg := range w.filled {
 		err = cmp.Or(err, pg.unpin())
 	}
-	w.filled = w.filled[:0]
+	w.filled, w.filledBytes = w.filled[:0], 0
 	return err
 }
 

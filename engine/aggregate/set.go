@@ -231,7 +231,8 @@ func (s *Set) Reduce(states *rows.Table, group uint32, mask vector.Mask, n int, 
 	return nil
 }
 
-// Merge adds state i of from to the group groups[i].
+// Merge adds state i of from to the group groups[i]. Each aggregate takes the
+// states one at a time and in order, so from may show the same table.
 func (s *Set) Merge(states *rows.Table, groups []uint32, from *rows.Packed) error {
 	if s.rowCount >= 0 {
 		addTo(states.Words[s.rowCount], groups, from.Words[s.rowCount], 0)

@@ -73,7 +73,7 @@ func (q *query) layOutJoin(n *plan.Join) (*joinLayout, error) {
 	for _, k := range j.keys {
 		b := q.analysis.Facts(n.Left).Of(k.Left).Union(q.analysis.Facts(n.Right).Of(k.Right))
 		b.NotNull = b.NotNull || !k.NullsMatch // such rows never reach the table
-		keys = append(keys, rows.Column{Type: k.Left.Type, Bounds: b})
+		keys = append(keys, q.column(k.Left.Type, b, q.analysis.Facts(n.Left).MaxRows))
 		j.left.head, j.right.head = append(j.left.head, k.Left), append(j.right.head, k.Right)
 	}
 	for _, e := range j.inequalities {

@@ -68,7 +68,7 @@ func (m *rowMaker) takeRight(t *joinTable, rows []uint32) *vector.Batch {
 				unpacked = m.unpacker.Unpack(m.gathered.Take(&t.carried, rows))
 			}
 			column.Alias(unpacked[i])
-		case column.Type.Class() == types.Text:
+		case column.Type.Class() == types.Text && t.columns[i].Form == vector.Flat:
 			vector.Show(column, rows)
 			column.Encode(t.dictionaries[i])
 		default:

@@ -21,6 +21,7 @@ import (
 	"github.com/colpack/colpack/internal/memory"
 	"github.com/colpack/colpack/internal/rows"
 	"github.com/colpack/colpack/internal/tuning"
+	"github.com/colpack/colpack/internal/types"
 	"github.com/colpack/colpack/internal/vector"
 	"github.com/colpack/colpack/scan"
 	"github.com/colpack/colpack/spill"
@@ -53,6 +54,7 @@ type query struct {
 	Options
 	scheduler
 	ticket   *memory.Ticket
+	interned *memory.Account
 	analysis plan.Analysis
 	pages    *spill.Pool
 	seed     uint64
@@ -74,6 +76,7 @@ func Run(ctx context.Context, root plan.Node, o Options, emit func(*vector.Batch
 	}
 	defer q.ticket.Leave()
 	q.start(ctx, o.Workers)
+	q.interned = q.newStep(nil, "the query").account
 	q.progress = newReporter(ctx)
 	q.pages = spill.NewPool(o.Budget, spill.Options{Folder: o.SpillFolder, MaxBytes: o.MaxSpillBytes, Always: o.Settings.ForceSpill, Failed: cancel})
 	defer func() { err = cmp.Or(err, q.close()) }()
@@ -155,9 +158,21 @@ func (q *query) describe(n plan.Node, exprs []*expr.Expr) []rows.Column {
 	facts := q.analysis.Facts(n)
 	columns := make([]rows.Column, len(exprs))
 	for i, e := range exprs {
-		columns[i] = rows.Column{Type: e.Type, Bounds: facts.Of(e)}
+		columns[i] = q.column(e.Type, facts.Of(e), facts.MaxRows)
 	}
 	return columns
+}
+
+// column describes up to maxRows values for packing. Texts that repeat much are
+// interned, as far as the query has memory set aside for that.
+func (q *query) column(t types.Type, b types.Bounds, maxRows float64) rows.Column {
+	const maxDistinct, minRepeats = 1 << 14, 4
+	c := rows.Column{Type: t, Bounds: b}
+	if t.Class() == types.Text && b.MaxBytes > 0 && b.Distinct > 0 && b.Distinct <= maxDistinct && float64(minRepeats*b.Distinct) <= maxRows {
+		bytes := rows.InternedBytes(b) * int64(1+len(q.workers))
+		c.Intern = q.interned.Peak()+bytes <= q.Budget.Limit()/32 && q.interned.Reserve(bytes) == nil
+	}
+	return c
 }
 
 // allowance is the memory that a step starting now may keep pinned, over all

@@ -258,7 +258,9 @@ func (f *Facts) ofCall(e *expr.Expr) types.Bounds {
 	for i, arg := range e.Args {
 		args[i] = f.Of(arg)
 	}
-	return e.Call.Bounds(args)
+	b := e.Call.Bounds(args)
+	b.Distinct = 0 // functions do not count values
+	return b
 }
 
 // castBounds follows the casts that keep a number, or only add decimal places.

@@ -10,10 +10,12 @@ import (
 type Column struct {
 	Type   types.Type
 	Bounds types.Bounds
+	// Intern asks that a text with Bounds.Distinct be packed as a number.
+	Intern bool
 }
 
-// Format says where each column lies in a packed row. It is immutable, and
-// fixed for a whole query, whatever widths and dictionaries batches come in.
+// Format says where each column lies in a packed row. It is safe for many
+// goroutines, and fixed for a whole query, whatever widths and dictionaries batches come in.
 type Format struct {
 	Shape  Shape
 	fields []field
@@ -30,6 +32,7 @@ const (
 	narrowForm    form = iota // the number less base, in as few bits as its bounds allow
 	wideForm                  // two words
 	floatForm                 // one word
+	internedForm              // the number that the interner gave the text
 	shortTextForm             // up to 15 bytes and their length, in one or two bit fields
 	textForm                  // a text
 	nestedForm                // a text that spells the value
@@ -42,6 +45,7 @@ type field struct {
 	low      bitField
 	high     bitField
 	text     int
+	interner *interner
 	nullFlag bitField // has no bits where the column has no NULL
 }
 
@@ -76,6 +80,9 @@ func (f *Format) place(c Column) field {
 		fd.form, fd.low, fd.high = wideForm, f.takeBits(64), f.takeBits(64)
 	case class == types.Float:
 		fd.form, fd.low = floatForm, f.takeBits(64)
+	case c.Intern:
+		fd.form, fd.interner = internedForm, newInterner(c)
+		fd.low = f.takeBits(fd.interner.bits)
 	case class == types.Text && length > 0 && length <= maxShortText:
 		fd.form = shortTextForm
 		if length < 8 {

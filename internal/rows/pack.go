@@ -15,6 +15,7 @@ type Packer struct {
 	heap      vector.Heap
 	spelling  []byte
 	shorts    []shortDictionary // by field
+	interned  []internCache     // by field
 }
 
 // NewPacker makes a packer for f.
@@ -53,6 +54,11 @@ func (p *Packer) packField(index int, v *vector.Vector) {
 		} else {
 			copy(low, vector.Cast[int64](floats))
 		}
+	case internedForm:
+		if p.interned == nil {
+			p.interned = make([]internCache, len(p.format.fields))
+		}
+		p.interned[index].pack(low, fd.interner, v)
 	case shortTextForm:
 		p.packShort(index, v, low, high)
 	case textForm:

@@ -20,6 +20,7 @@ func randomColumns(r *rand.Rand, n int) (columns []Column, vectors []*vector.Vec
 			for _, value := range list {
 				c.Bounds = c.Bounds.Union(types.BoundsOf(value))
 			}
+			c.Intern = c.Bounds.Distinct > 0 && r.IntN(2) == 0
 		}
 		columns, vectors, values = append(columns, c), append(vectors, v), append(values, list)
 	}

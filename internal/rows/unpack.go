@@ -26,7 +26,7 @@ func (f *Format) NewUnpacker() *Unpacker {
 	return u
 }
 
-// Unpack gives p's rows as flat vectors, in the narrowest lanes. They are valid
+// Unpack gives p's rows as vectors with the narrowest lanes. They are valid
 // until the next call, and no longer than p is.
 func (u *Unpacker) Unpack(p *Packed) []*vector.Vector {
 	for i := range u.format.fields {
@@ -67,6 +67,8 @@ func (u *Unpacker) unpackValues(v *vector.Vector, fd *field, p *Packed) {
 				floats[i] = math.NaN()
 			}
 		}
+	case internedForm:
+		unpackInterned(v, fd, p)
 	case shortTextForm:
 		u.unpackShort(v, fd, p)
 	case textForm:

@@ -10,6 +10,9 @@ type Bounds struct {
 	Min, Max int64
 	// MaxBytes bounds the length of a text, when it is not zero.
 	MaxBytes int
+	// Distinct, when it is not zero, says that a text has at most about so
+	// many values: it comes from a sketch, and may be a few percent low.
+	Distinct int
 	// Ascending says that there is no NULL and that no value is less than
 	// the one before it, in the order of the rows.
 	Ascending bool
@@ -33,6 +36,9 @@ func (b Bounds) Union(c Bounds) Bounds {
 	if b.MaxBytes > 0 && c.MaxBytes > 0 {
 		u.MaxBytes = max(b.MaxBytes, c.MaxBytes)
 	}
+	if b.Distinct > 0 && c.Distinct > 0 {
+		u.Distinct = b.Distinct + c.Distinct
+	}
 	return u
 }
 
@@ -45,7 +51,7 @@ func BoundsOf(v Value) Bounds {
 			b.Ranged, b.Min, b.Max = true, v.Int.Int64(), v.Int.Int64()
 		}
 	case Text:
-		b.MaxBytes = max(len(v.Text), 1)
+		b.MaxBytes, b.Distinct = max(len(v.Text), 1), 1
 	}
 	return b
 }
