@@ -250,9 +250,13 @@ func (h *head) titleRecords() (int, error) {
 	sparse := true
 	for at := title + 1; at <= most && !h.isLabels(title, width); at++ {
 		above, r := h.records[at-1], h.records[at]
-		sparse = sparse && h.blanks(above, width) > 0
+		sparse = sparse && 2*h.blanks(above, width) >= width
 		lone := sparse && above.filled == 1 && width > 1 && h.blanks(r, width) == 0 && h.isText(r)
 		if lone || (sparse || r.afterBlank) && h.text(r.row) != h.text(h.records[title].row) && h.isLabels(at, width) {
+			if top := h.records[title]; h.blanks(top, width) == 0 && h.isText(top) {
+				return 0, h.in.FailAt(h.line(r.row), "both this row and line %d could be the header; use --skip %d or --skip %d",
+					h.line(top.row), h.line(top.row)-1, h.line(r.row)-1)
+			}
 			return at, nil
 		}
 	}
