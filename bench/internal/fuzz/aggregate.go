@@ -68,6 +68,9 @@ func (g *generator) window(k kind, s scope) string {
 		}
 		value := g.expr(k, s, g.roll(2))
 		total := g.total(k, s, value, "")
+		if g.oneIn(8) {
+			total += " filter (where " + g.expr(boolean, s, 1) + ")"
+		}
 		order := " order by " + g.byColumn(s)
 		over := func(call, rest string) string { return call + " over (" + strings.TrimSpace(partition+rest) + ")" }
 		key := totalOrder(s)
@@ -79,13 +82,13 @@ func (g *generator) window(k kind, s scope) string {
 		case choice == 2 && k == float:
 			return over(pick(g.dice, "percent_rank()", "cume_dist()"), order)
 		case choice == 3:
-			return over(total, " order by "+g.columnOf(integer, s)+"::bigint"+g.direction()+g.frame("range"))
+			return over(total, " order by "+g.columnOf(integer, s)+"::bigint"+g.direction()+g.frame(pick(g.dice, "range", "range", "groups")))
 		case choice == 0 || key == "":
 			return over(total, "")
 		case choice == 4 && k == integer:
 			return over(pick(g.dice, "row_number()", "ntile(3)"), order+key)
 		case choice <= 5:
-			return over(pick(g.dice, "lag(", "lead(")+value+pick(g.dice, "", ", 2", ", 0", ", 70")+")", order+key)
+			return over(pick(g.dice, "lag(", "lead(")+value+pick(g.dice, "", ", 2", ", 0", ", 70", " ignore nulls")+")", order+key)
 		case choice == 6:
 			total = pick(g.dice, "first_value("+value+")", "last_value("+value+")", "nth_value("+value+", 2)")
 		}

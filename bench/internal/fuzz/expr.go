@@ -24,9 +24,12 @@ var literals = [kinds][]string{
 	extreme:   {"0", "255", "-2147483648", "4294967296", "9223372036854775807", "9007199254740993"},
 }
 
+var nullTypes = [kinds]string{"integer", "varchar", "decimal(9, 2)", "double", "date", "timestamp", "boolean", "bigint"}
+
 var anyKindTemplates = []string{
 	"case when {b} then {k} else {k} end", "case when {b} then {k} when {b} then {k} end",
 	"case {=} when {=} then {k} else {k} end", "coalesce({k}, {k})", "nullif({k}, {k})", "{least|greatest}({k}, {k})",
+	"[{k}, {k}][{1|2|-1|3}]", "struct_pack(p := {k}, q := {s}).p",
 }
 
 // Every template gives the same bits in any engine, so its value can be a key.
@@ -47,7 +50,8 @@ var templates = [kinds][]string{
 	},
 	decimal: {
 		"({d} {+|-} {d})", "({d} {+|-} {i})", "({d} * {0.5|3|-1.25})", "({d}::decimal(20, 2) * (1 - {d} % 10))",
-		"round({d}, {0|1|2})", "{abs|floor|ceil}({d})", "(- {d})", "{d}::decimal({18, 1|30, 5})", "{i}::decimal(20, 2)",
+		"round({d}, {0|1|2})", "{abs|floor|ceil}({d})", "(- {d})", "{d}::decimal({18, 1|30, 5})", "({x}::decimal(30, 0) * 0.5 + {d})",
+		"try_cast({d} as decimal({3, 1|4, 2}))", "{i}::decimal(20, 2)",
 	},
 	float: {
 		"({f} {+|-|*} {f})", "({f} / {4|3|-10})", "({i} / nullif({i}, 0))", "({f} + {i})", "{i}::double",
@@ -67,7 +71,10 @@ var templates = [kinds][]string{
 		"({s} {like|not like|ilike} '{a%|%1|%b%|_|%a%1%|a_|%ää%|twelve byte_|%}')",
 		"{starts_with|ends_with|contains}({s}, {s})", "regexp_matches({s}, '{^a|[0-9]$|b a|/1.*=2}')",
 	},
-	extreme: {"({x} // {2|1000003})", "({x} % {10|4294967296})"},
+	extreme: {
+		"({x} // {2|1000003})", "({x} % {10|4294967296})", "({x}::hugeint {+|-} {x})", "({x}::hugeint * {i})",
+		"try_cast({x} as {bigint|ubigint|integer|utinyint})", "{least|greatest}({x}, {x})", "coalesce({x}, {x})",
+	},
 }
 
 // scope is what an expression can see.
@@ -111,6 +118,9 @@ func (g *generator) leaf(k kind, s scope) string {
 }
 
 func (g *generator) literal(k kind) string {
+	if g.oneIn(16) {
+		return "null::" + nullTypes[k]
+	}
 	literal := pick(g.dice, literals[k]...)
 	if literal[0] == '-' {
 		return "(" + literal + ")"
@@ -176,6 +186,10 @@ func (g *generator) subquery(k kind, outer scope) string {
 		}
 		return pick(g.dice,
 			"(select min("+value+")"+body+")", "(select max("+value+")"+body+")", "(select "+value+body+" order by 1 limit 1)")
+	}
+	if g.oneIn(5) {
+		body += pick(g.dice, " group by "+from.columns[1].sql+" having count(*) > 1", " limit 1 offset 1", " having count(*) = 0")
+		return "(exists (select 1" + body + "))"
 	}
 	if g.oneIn(3) {
 		return "(" + pick(g.dice, "", "not ") + "exists (select 1" + body + "))"

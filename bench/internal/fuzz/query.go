@@ -68,7 +68,7 @@ func (g *generator) query(depth int, wanted []kind, outermost bool) relation {
 				order[i] = fmt.Sprint(1+(first+i)%len(wanted), g.direction())
 			}
 			r.sql += "\norder by " + strings.Join(order, ", ") +
-				pick(g.dice, "", " limit 1", " limit 5", " limit 100", " limit 7 offset 3", " limit 9000 offset 60", " limit 0")
+				pick(g.dice, "", " limit 1", " limit 5", " limit 100", " limit 7 offset 1", " limit 9000 offset 2")
 		}
 		return r
 	})
@@ -82,7 +82,7 @@ func (g *generator) selection(depth int, wanted []kind, outermost bool) relation
 	from := nest(g.dice, func() relation { return g.joins(depth) })
 	s := scope{from.columns, from.rows, depth > 0}
 	clauses := "\nfrom " + from.sql
-	for i := range pick(g.dice, 0, 0, 1, 1, 1, 2) {
+	for i := range pick(g.dice, 0, 0, 0, 0, 1, 1, 1, 2) {
 		clauses += []string{"\nwhere ", " and "}[i] + g.expr(boolean, s, 1+g.roll(2))
 	}
 	item := func(k kind) string { return g.expr(k, s, g.roll(4)) }
@@ -91,6 +91,11 @@ func (g *generator) selection(depth int, wanted []kind, outermost bool) relation
 	switch g.roll(8) {
 	case 3:
 		head = "select distinct "
+		if order := totalOrder(s); order != "" && g.oneIn(3) {
+			key := pick(g.dice, s.columns...).sql
+			head = "from (select distinct on (" + key + ") "
+			clauses += "\norder by " + key + ", " + g.byColumn(s) + order + ")"
+		}
 	case 4, 5, 6:
 		s.subqueries = false
 		keys, clause := g.grouping(s)
@@ -218,6 +223,8 @@ func (g *generator) join(left relation, depth int) relation {
 		}
 		out.sql = left.sql + pick(g.dice, "\nasof join ", "\nasof left join ") + right.sql + " on " + on
 		return out
+	case shape == 3 && right.columns[0].name == "id" && g.oneIn(2):
+		return g.lateral(left, right, compare("=", "=", "<"))
 	case shape == 7:
 		out.sql = left.sql + "\ncross join " + right.sql
 		return out
@@ -239,4 +246,21 @@ func (g *generator) join(left relation, depth int) relation {
 	}
 	out.sql = left.sql + "\n" + kind + " " + right.sql + " on " + on
 	return out
+}
+
+// lateral joins each left row with the first few, or the count, of its matches.
+func (g *generator) lateral(left, right relation, condition string) relation {
+	c := pick(g.dice, right.columns...)
+	body := " from " + right.sql + " where " + condition
+	sql := pick(g.dice,
+		"select "+c.sql+" as c0, 1 as c1"+body+" order by 1"+g.direction()+" limit 2",
+		"select max("+c.sql+") as c0, count(*) as c1"+body,
+		"select "+c.sql+" as c0, count(*) as c1"+body+" group by 1",
+		"select distinct "+c.sql+" as c0, rank() over (order by "+c.sql+") as c1"+body)
+	inner := g.named(relation{sql: "(" + sql + ")", columns: []column{{name: "c0", kind: c.kind}, {name: "c1", kind: integer}}})
+	return relation{
+		sql:     left.sql + pick(g.dice, "\njoin", "\nleft join") + " lateral " + inner.sql + " on true",
+		columns: slices.Concat(left.columns, inner.columns),
+		rows:    (left.rows + 1) * (right.rows + 1),
+	}
 }

@@ -84,8 +84,8 @@ func sequence(d *dice, n int) string {
 
 func storedValues(d *dice, k kind) string {
 	values := presentValues(d, k)
-	present := pick(d, "", "", "", "", "i % 3 > 0", sequence(d, 10)+" > 0", "i // 70 % 2 = 0", "i % 50 = 1", "i < 0 or i > 8191")
-	if present == "" {
+	present := pick(d, "i % 3 > 0", "i % 3 > 0", sequence(d, 10)+" > 0", "i // 70 % 2 = 0", "i % 50 = 1", "i < 4 or i > 8191")
+	if !d.oneIn(2) {
 		return values
 	}
 	return fmt.Sprintf("case when %s then %s end", present, values)
