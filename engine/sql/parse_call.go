@@ -156,7 +156,10 @@ func (p *parser) callSuffixes(c *Call) {
 		c.Filter = p.expr()
 		p.expect(")")
 	}
-	p.nullTreatment(c)
+	// Without OVER, the words belong to an enclosing call: lag(abs(x) IGNORE NULLS).
+	if p.ahead.key == "nulls" && p.third().key == "over" {
+		p.nullTreatment(c)
+	}
 	if p.at("over") && (p.ahead.key == "(" || p.ahead.isName()) {
 		p.advance()
 		if p.at("(") {

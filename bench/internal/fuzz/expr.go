@@ -50,7 +50,7 @@ var templates = [kinds][]string{
 	},
 	decimal: {
 		"({d} {+|-} {d})", "({d} {+|-} {i})", "({d} * {0.5|3|-1.25})", "({d}::decimal(20, 2) * (1 - {d} % 10))",
-		"round({d}, {0|1|2})", "{abs|floor|ceil}({d})", "(- {d})", "{d}::decimal({18, 1|30, 5})", "({x}::decimal(30, 0) * 0.5 + {d})",
+		"round({d}, {0|1|2})", "{abs|floor|ceil}({d})", "(- {d})", "({d} % 1000000000)::decimal(18, 1)", "{d}::decimal(30, 5)", "({x}::decimal(30, 0) * 0.5 + {d})",
 		"try_cast({d} as decimal({3, 1|4, 2}))", "{i}::decimal(20, 2)",
 	},
 	float: {
