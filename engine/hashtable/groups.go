@@ -7,14 +7,26 @@ import (
 
 	"github.com/colpack/colpack/internal/memory"
 	"github.com/colpack/colpack/internal/rows"
+	"github.com/colpack/colpack/internal/vector"
 	"github.com/colpack/colpack/kernels"
 )
 
-// A slot is the low half of a key's hash over its row number plus one, or zero
+// A slot is the high half of a key's tag over its row number plus one, or zero
 // if it is empty. Tables are open-addressed and at most half full.
-func makeSlot(hash uint64, row int) uint64 { return hash<<32 | uint64(row+1) }
-func slotRow(slot uint64) uint32           { return uint32(slot) - 1 }
-func slotHas(slot, hash uint64) bool       { return uint32(slot>>32) == uint32(hash) }
+func makeSlot(tag uint64, row int) uint64 { return tag>>32<<32 | uint64(row+1) }
+func slotRow(slot uint64) uint32          { return uint32(slot) - 1 }
+func slotHas(slot, tag uint64) bool       { return (slot^tag)>>32 == 0 }
+
+// search gives the place of the slot whose row is the one sought, or else of the
+// empty slot where it belongs.
+func search(slots []uint64, hash, tag uint64, sought func(row int) bool) uint64 {
+	mask := uint64(len(slots) - 1)
+	at := hash & mask
+	for slots[at] != 0 && (!slotHas(slots[at], tag) || !sought(int(slotRow(slots[at])))) {
+		at = (at + 1) & mask
+	}
+	return at
+}
 
 func slotsFor(rows int) int { return 2 << bits.Len(uint(max(rows, 2)-1)) }
 
@@ -23,7 +35,7 @@ const SlotBytes = 24
 
 const (
 	// Tables with more slots than this miss the cache.
-	cachedSlots = 1 << 16
+	cachedSlots = 1 << 17
 	// prefetchRows is how many slots are asked for at once.
 	prefetchRows = 128
 )
@@ -48,6 +60,11 @@ type Groups struct {
 	Keys    *rows.Table
 	account *memory.Account
 	slots   []uint64
+
+	added    []uint32 // the keys of this batch that began a group
+	checked  vector.Mask
+	newKeys  rows.Packed
+	verifier verifier
 }
 
 // NewGroups makes an empty table.
@@ -81,69 +98,57 @@ func (g *Groups) Grow(capacity int) error {
 
 // Assign sets groups[i] to the number of key i, and adds the keys that are new.
 // There must be room for all of them to be.
-func (g *Groups) Assign(groups []uint32, keys *rows.Packed, hashes []uint64) (err error) {
-	firstNew := g.Keys.Len
-	inStrides(g.slots, hashes, func(start, end int) {
-		if keys.Shape() == (rows.Shape{Words: 1}) {
-			g.assignWords(groups[start:end], keys.Words[0][start:end], hashes[start:end])
-		} else {
-			g.assignRows(groups, keys, hashes[:end], start)
-		}
-	})
-	for _, texts := range g.Keys.Texts {
-		for row := firstNew; row < g.Keys.Len && err == nil; row++ {
-			texts[row], err = g.Keys.Arena.Keep(texts[row])
-		}
+func (g *Groups) Assign(groups []uint32, keys *rows.Packed, hashes []uint64) error {
+	g.added, g.checked = g.added[:0], g.checked.All(keys.Len)
+	inStrides(g.slots, hashes, func(start, end int) { g.assignByHash(groups, hashes[:end], start) })
+	if err := g.keepAdded(keys); err != nil {
+		return err
 	}
-	return err
-}
-
-func (g *Groups) assignWords(groups []uint32, keys []int64, hashes []uint64) {
-	slots, known, count := g.slots, g.Keys.Words[0], g.Keys.Len
-	mask := uint64(len(slots) - 1)
-	groups, keys = groups[:len(hashes)], keys[:len(hashes)]
-	for i, hash := range hashes {
-		for at := hash & mask; ; at = (at + 1) & mask {
-			slot := slots[at]
-			if slot == 0 {
-				slots[at], known[count], groups[i] = makeSlot(hash, count), keys[i], uint32(count)
-				count++
-				break
-			}
-			if slotHas(slot, hash) && known[slotRow(slot)] == keys[i] {
-				groups[i] = slotRow(slot)
-				break
+	if g.checked.Count() == 0 {
+		return nil
+	}
+	for i := range g.verifier.mismatches(keys, &g.Keys.Packed, groups[:keys.Len], g.checked).Ones() {
+		at := search(g.slots, hashes[i], hashes[i]<<32, func(row int) bool { return keys.Equal(i, &g.Keys.Packed, row) })
+		if g.slots[at] == 0 {
+			g.slots[at], g.added = makeSlot(hashes[i]<<32, g.Keys.Len), append(g.added[:0], uint32(i))
+			if err := g.keepAdded(keys); err != nil {
+				return err
 			}
 		}
+		groups[i] = slotRow(g.slots[at])
 	}
-	g.Keys.Len = count
+	return nil
 }
 
-// assignRows leaves new texts where they are, for Assign to copy.
-func (g *Groups) assignRows(groups []uint32, keys *rows.Packed, hashes []uint64, start int) {
-	slots, known := g.slots, &g.Keys.Packed
+// assignByHash takes keys with one tag to be equal. Here a tag is the low half
+// of a hash, which is all that Grow needs to place it again.
+func (g *Groups) assignByHash(groups []uint32, hashes []uint64, start int) {
+	slots, added, groups := g.slots, g.added, groups[:len(hashes)]
 	mask := uint64(len(slots) - 1)
 	for i := start; i < len(hashes); i++ {
-		hash := hashes[i]
-		for at := hash & mask; ; at = (at + 1) & mask {
-			slot := slots[at]
-			if slot == 0 {
-				slots[at], groups[i] = makeSlot(hash, known.Len), uint32(known.Len)
-				for w, words := range keys.Words {
-					known.Words[w][known.Len] = words[i]
-				}
-				for t, texts := range keys.Texts {
-					known.Texts[t][known.Len] = texts[i]
-				}
-				known.Len++
-				break
-			}
-			if slotHas(slot, hash) && keys.Equal(i, known, int(slotRow(slot))) {
-				groups[i] = slotRow(slot)
-				break
-			}
+		at, tag := hashes[i]&mask, hashes[i]<<32
+		slot := slots[at]
+		for min(slot, (slot^tag)>>32) != 0 {
+			at = (at + 1) & mask
+			slot = slots[at]
 		}
+		if slot == 0 {
+			slot = makeSlot(tag, g.Keys.Len+len(added))
+			slots[at], added = slot, append(added, uint32(i))
+			g.checked.Clear(i)
+		}
+		groups[i] = slotRow(slot)
 	}
+	g.added = added
+}
+
+// keepAdded appends the keys that are listed in g.added.
+func (g *Groups) keepAdded(keys *rows.Packed) error {
+	if len(g.added) < keys.Len {
+		keys = g.newKeys.Take(keys, g.added)
+	}
+	g.Keys.Len += keys.Len
+	return g.Keys.Put(g.Keys.Len-keys.Len, keys, &g.Keys.Arena)
 }
 
 // Reset forgets every group and keeps the room.

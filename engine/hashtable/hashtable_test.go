@@ -89,9 +89,9 @@ func TestGroupsStayDistinctWhenEveryHashCollides(t *testing.T) {
 			}
 			for i, key := range keys.Words[0] {
 				if _, known := want[key]; !known {
-					want[key] = uint32(len(want))
+					want[key] = groups[i]
 				}
-				if groups[i] != want[key] {
+				if groups[i] != want[key] || g.Keys.Words[0][groups[i]] != key {
 					t.Fatalf("key %d is in group %d, not %d", key, groups[i], want[key])
 				}
 			}

@@ -1,6 +1,7 @@
 package hashtable
 
 import (
+	"math"
 	"sync/atomic"
 
 	"github.com/colpack/colpack/internal/memory"
@@ -21,9 +22,10 @@ type Index interface {
 
 // Scratch is one goroutine's buffers for Find. The zero value is ready.
 type Scratch struct {
-	hashes  []uint64
-	words   []int64
-	leaders []uint32
+	hashes   []uint64
+	words    []int64
+	leaders  []uint32
+	verifier verifier
 }
 
 // Build is what an index is built from.
@@ -47,7 +49,8 @@ type hashIndex struct {
 
 // NewHash builds a hash table.
 func NewHash(b Build, seed uint64) (Index, error) {
-	slots, err := memory.AllocZero[uint64](b.Account, slotsFor(b.Keys.Len))
+	// While it stays in the cache, an emptier table saves mispredicted branches.
+	slots, err := memory.AllocZero[uint64](b.Account, max(slotsFor(b.Keys.Len), min(4*slotsFor(b.Keys.Len), cachedSlots)))
 	if err != nil {
 		return nil, err
 	}
@@ -83,43 +86,34 @@ func (x *hashIndex) insert(hashes []uint64, first int) {
 
 func (x *hashIndex) Unique() bool { return !x.repeats.Load() }
 
-// Find first takes for each key the first slot with its hash, and only then
-// compares keys, so that the cache misses of each pass overlap.
 func (x *hashIndex) Find(keys *rows.Packed, mask vector.Mask, s *Scratch) []uint32 {
 	s.hashes = keys.Hash(s.hashes, x.seed)
 	s.leaders = vector.Resize(s.leaders, keys.Len)
-	slots, hashes, leaders := x.slots, s.hashes, s.leaders
-	last := uint64(len(slots) - 1)
-	inStrides(slots, hashes, func(start, end int) {
-		for i := start; i < end; i++ {
-			at := hashes[i] & last
-			for slots[at] != 0 && !slotHas(slots[at], hashes[i]) {
-				at = (at + 1) & last
-			}
-			leaders[i] = slotRow(slots[at])
-		}
-	})
-	kernels.InRange(mask, leaders, 0, absent-1)
-	oneWord := keys.Shape() == rows.Shape{Words: 1}
-	for i := range mask.Ones() {
-		if oneWord && keys.Words[0][i] == x.keys.Words[0][leaders[i]] || keys.Equal(i, x.keys, int(leaders[i])) {
-			continue
-		}
-		if leaders[i] = x.search(keys, i, hashes[i]); leaders[i] == absent {
+	hashes, leaders := s.hashes, s.leaders
+	inStrides(x.slots, hashes, func(start, end int) { x.findByHash(leaders[start:end], hashes[start:end]) })
+	kernels.InRange(mask, leaders, 1, math.MaxUint32)
+	for i, row := range leaders {
+		leaders[i] = max(row, 1) - 1
+	}
+	for i := range s.verifier.mismatches(keys, x.keys, leaders, mask).Ones() {
+		slot := x.slots[search(x.slots, hashes[i], hashes[i], func(row int) bool { return keys.Equal(i, x.keys, row) })]
+		if leaders[i] = slotRow(slot); slot == 0 {
 			mask.Clear(i)
 		}
 	}
 	return leaders[:kernels.Compress(leaders, leaders, mask)]
 }
 
-// absent is the row of an empty slot.
-const absent = 1<<32 - 1
-
-func (x *hashIndex) search(keys *rows.Packed, i int, hash uint64) uint32 {
-	mask := uint64(len(x.slots) - 1)
-	for at := hash & mask; ; at = (at + 1) & mask {
-		if slot := x.slots[at]; slot == 0 || slotHas(slot, hash) && keys.Equal(i, x.keys, int(slotRow(slot))) {
-			return slotRow(slot)
+// findByHash gives one more than the row of the first slot with each hash, or 0.
+func (x *hashIndex) findByHash(found []uint32, hashes []uint64) {
+	slots, found := x.slots, found[:len(hashes)]
+	mask := uint64(len(slots) - 1)
+	for i, hash := range hashes {
+		at := hash & mask
+		// One test, which seldom fails, covers both a hit and an empty slot.
+		for min(slots[at], (slots[at]^hash)>>32) != 0 {
+			at = (at + 1) & mask
 		}
+		found[i] = uint32(slots[at])
 	}
 }
