@@ -7,7 +7,7 @@ import (
 	"sync"
 
 	"github.com/dustin/go-humanize"
-	"github.com/klauspost/compress/s2"
+	"github.com/minio/minlz"
 
 	"github.com/colpack/colpack/internal/fault"
 )
@@ -52,8 +52,12 @@ func (f *file) write(data []byte, compress bool) (*extent, error) {
 	if compress && len(data) <= maxCompressedBytes {
 		buffer := buffers.Get().(*[]byte)
 		defer buffers.Put(buffer)
-		if *buffer = s2.Encode((*buffer)[:cap(*buffer)], data); len(*buffer) < len(data)*7/8 {
-			data, e.compressed = *buffer, true
+		packed, err := minlz.Encode((*buffer)[:cap(*buffer)], data, minlz.LevelFastest)
+		if err != nil {
+			return nil, f.failure(err)
+		}
+		if *buffer = packed; len(packed) < len(data)*7/8 {
+			data, e.compressed = packed, true
 		}
 	}
 	e.bytes, e.checksum = len(data), crc32.Checksum(data, castagnoli)
@@ -112,7 +116,7 @@ func (f *file) read(page []byte, e *extent) error {
 	case crc32.Checksum(stored, castagnoli) != e.checksum:
 		err = errors.New("a page read back with the wrong checksum")
 	case e.compressed:
-		_, err = s2.Decode(page, stored)
+		_, err = minlz.Decode(page, stored)
 	}
 	if err != nil {
 		return f.failure(err)
