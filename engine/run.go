@@ -211,13 +211,18 @@ func (e *Engine) Batches(ctx context.Context, q Query) iter.Seq2[Batch, error] {
 
 func (r *Run) sendTo(batches chan<- Batch) func(types.Schema) (batchFunc, error) {
 	return func(schema types.Schema) (batchFunc, error) {
+		// The caller owns the copies, so no account counts them.
+		const maxCopyBytes = 1 << 20
+		var piece vector.Batch
 		return func(b *vector.Batch) error {
-			select {
-			case batches <- Batch{schema, b.Clone()}:
-				return nil
-			case <-r.ctx.Done():
-				return r.ctx.Err()
+			for rows := range piece.Pieces(b, maxCopyBytes) {
+				select {
+				case batches <- Batch{schema, rows.Clone()}:
+				case <-r.ctx.Done():
+					return r.ctx.Err()
+				}
 			}
+			return nil
 		}, nil
 	}
 }

@@ -44,6 +44,7 @@ func (b *binder) castEach(at sql.Node, args []*expr.Expr, params []types.Type) [
 
 // fold computes a call or cast of constants, because functions resolve by the values of some
 // arguments. One that fails stays as it is: it must fail only if a row needs it.
+// So does a large one, which must count against the budget.
 func (b *binder) fold(e *expr.Expr) *expr.Expr {
 	if e.Op == expr.OpCall && e.Call.Volatile {
 		return e
@@ -53,7 +54,7 @@ func (b *binder) fold(e *expr.Expr) *expr.Expr {
 			return e
 		}
 	}
-	v, err := eval.Constant(e)
+	v, err := eval.SmallConstant(e)
 	if err != nil {
 		return e
 	}

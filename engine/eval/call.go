@@ -23,6 +23,7 @@ var onlyRow = vector.Mask{1}
 
 func newCall(n *node, f *function.Call) *call {
 	c := &call{node: n, function: f, frame: function.NewFrame(f), values: make([]*vector.Vector, len(n.args))}
+	c.frame.Measure(&n.pass.meter)
 	varying, last := 0, 0
 	for i, arg := range n.args {
 		if arg.Op != expr.OpConstant {

@@ -16,9 +16,10 @@ import (
 
 // Program computes some expressions, for one goroutine.
 type Program struct {
-	pass  *pass
-	roots []*node
-	out   []*vector.Vector
+	pass    *pass
+	roots   []*node
+	out     []*vector.Vector
+	results vector.Batch
 }
 
 // Compile prepares expressions over batches that have the given columns.
@@ -31,9 +32,28 @@ func Compile(exprs []*expr.Expr, input []*expr.Column) *Program {
 	return p
 }
 
+// Within holds p to some limits, and returns it.
+func (p *Program) Within(l Limits) *Program {
+	p.pass.meter.Limits = l
+	return p
+}
+
+// Close gives back what p has reserved.
+func (p *Program) Close() { p.pass.meter.release(p.pass.meter.reservedBytes) }
+
+// Each is Eval for as many rows at a time as p's limits allow.
+func (p *Program) Each(b *vector.Batch, emit func(*vector.Batch) error) error {
+	return p.pass.meter.inSlices(b, func(slice *vector.Batch, _ int) (err error) {
+		p.results.Len = slice.Len
+		p.results.Columns, err = p.Eval(slice)
+		return err
+	}, func(*vector.Batch, int) error { return emit(&p.results) })
+}
+
 // Eval gives a vector for each expression. They are valid until the next Eval,
 // and while b is. A bare column is b's own vector.
-func (p *Program) Eval(b *vector.Batch) ([]*vector.Vector, error) {
+func (p *Program) Eval(b *vector.Batch) (_ []*vector.Vector, err error) {
+	defer catch(&err)
 	p.pass.begin(b, nil)
 	for i, root := range p.roots {
 		if b.Len == 0 && root.Op != expr.OpColumn {
@@ -51,8 +71,9 @@ func (p *Program) Eval(b *vector.Batch) ([]*vector.Vector, error) {
 
 // Filter finds the rows for which a condition is true, for one goroutine.
 type Filter struct {
-	pass *pass
-	root *node
+	pass      *pass
+	root      *node
+	kept, all vector.Mask // of a slice, and of the slices so far
 }
 
 // CompileFilter prepares a condition over batches that have the given columns.
@@ -65,13 +86,29 @@ func CompileFilter(condition *expr.Expr, input []*expr.Column) *Filter {
 	return &Filter{pass: c.pass, root: c.use(condition)}
 }
 
+// Within holds f to some limits, and returns it.
+func (f *Filter) Within(l Limits) *Filter {
+	f.pass.meter.Limits = l
+	return f
+}
+
 // Select keeps in mask the rows of b for which the condition is true. A row
 // that is already clear never raises an error.
 func (f *Filter) Select(b *vector.Batch, mask vector.Mask) error {
-	if b.Len == 0 {
+	f.all = f.all[:0]
+	err := f.pass.meter.inSlices(b, func(slice *vector.Batch, start int) error {
+		f.kept = f.kept.Slice(mask, start, start+slice.Len)
+		return f.test(slice, f.kept)
+	}, func(slice *vector.Batch, start int) error {
+		f.all = f.all.Append(start, f.kept, slice.Len)
 		return nil
-	}
-	mask = mask[:vector.MaskWords(b.Len)]
+	})
+	copy(mask, f.all)
+	return err
+}
+
+func (f *Filter) test(b *vector.Batch, mask vector.Mask) (err error) {
+	defer catch(&err)
 	f.pass.begin(b, mask)
 	if row, ok := f.root.test(mask, nullIsFalse).failed.first(); ok {
 		copy(mask, f.pass.replay(row))
@@ -82,11 +119,19 @@ func (f *Filter) Select(b *vector.Batch, mask vector.Mask) error {
 }
 
 // Constant computes an expression that uses no column.
-func Constant(e *expr.Expr) (types.Value, error) {
+func Constant(e *expr.Expr) (types.Value, error) { return constant(e, Limits{}) }
+
+// SmallConstant is Constant, but fails rather than make a large value, which no
+// budget would count.
+func SmallConstant(e *expr.Expr) (types.Value, error) {
+	return constant(e, Limits{SliceBytes: 256 << 10})
+}
+
+func constant(e *expr.Expr, l Limits) (types.Value, error) {
 	if e.Op == expr.OpConstant {
 		return e.Value, nil
 	}
-	out, err := Compile([]*expr.Expr{e}, nil).Eval(&vector.Batch{Len: 1})
+	out, err := Compile([]*expr.Expr{e}, nil).Within(l).Eval(&vector.Batch{Len: 1})
 	if err != nil {
 		return types.NullOf(e.Type), err
 	}
@@ -101,12 +146,14 @@ type pass struct {
 	// replaying says that one failed row is being computed again, plainly, to
 	// find out what to tell the user.
 	replaying bool
+	meter     meter
 }
 
 // begin starts on the rows of b that are in want, or on all if it is nil.
 func (p *pass) begin(b *vector.Batch, want vector.Mask) {
 	p.batch, p.replaying = b, false
 	p.epoch++
+	p.meter.reset()
 	if want == nil {
 		p.want = p.want.All(b.Len)
 	} else {
@@ -117,6 +164,7 @@ func (p *pass) begin(b *vector.Batch, want vector.Mask) {
 func (p *pass) replay(row int) vector.Mask {
 	p.replaying = true
 	p.epoch++
+	p.meter.reset()
 	clear(p.want)
 	p.want.Set(row)
 	return p.want

@@ -17,6 +17,7 @@ type table struct {
 	tally    tally
 	results  *vector.Dictionary // nil until worked out
 	failed   vector.Mask        // a bit for each entry, or empty
+	bytes    int                // of results
 	tooLarge bool               // the results would be
 
 	// A table of a range is one of a made-up dictionary of its numbers.
@@ -27,7 +28,6 @@ type table struct {
 	codes, coded vector.Vector
 }
 
-// Tables stand outside the memory budget, so they are kept small.
 const (
 	maxTableBytes = 4 << 20
 	maxTableSpan  = 1 << 16
@@ -47,7 +47,8 @@ func (t *table) lookUp(want vector.Mask) *vector.Vector {
 		}
 	}
 	if t.tally.add(v.Dict, want) {
-		t.results, t.tooLarge = nil, false
+		c.pass.meter.tableBytes -= t.bytes
+		t.results, t.bytes, t.tooLarge = nil, 0, false
 	}
 	if t.results == nil && (t.tooLarge || v.Dict != t.numbers && !t.tally.pays() || !t.fill(v.Dict.Values)) {
 		return nil
@@ -110,7 +111,10 @@ func (t *table) fill(values *vector.Vector) bool {
 	if c.Type == types.Bool {
 		entryBytes = 1
 	}
-	if t.tooLarge = values.Len*entryBytes > maxTableBytes; t.tooLarge {
+	meter := &c.pass.meter
+	room, spent := meter.tableRoom(), meter.sharedBytes
+	// It stays so if the meter stops a kernel.
+	if t.tooLarge = true; values.Len*entryBytes > room {
 		return false
 	}
 	args := slices.Clone(c.values)
@@ -129,9 +133,14 @@ func (t *table) fill(values *vector.Vector) bool {
 		args[t.arg].Slice(values, start, start+n)
 		all = all.All(n)
 		out, failed := c.run(args, n, all)
+		meter.sharedBytes = spent
 		// The entries so far foretell the size of all, before more work is lost.
-		if bytes += out.Bytes(); bytes/(start+n)*values.Len > maxTableBytes {
-			t.tooLarge = true
+		if c.Type.Class() == types.Text {
+			bytes += out.Bytes()
+		} else {
+			bytes += n * entryBytes
+		}
+		if bytes/(start+n)*values.Len > room || meter.reserve(bytes) != nil {
 			return false
 		}
 		results.Append(out)
@@ -139,7 +148,8 @@ func (t *table) fill(values *vector.Vector) bool {
 			copy((*rowSet)(&t.failed).words(vector.MaskWords(values.Len))[start/64:], failed)
 		}
 	}
-	t.results = &vector.Dictionary{Values: narrowest(&results.Vector)}
+	t.results, t.bytes, t.tooLarge = &vector.Dictionary{Values: narrowest(&results.Vector)}, bytes, false
+	meter.tableBytes += bytes
 	return true
 }
 

@@ -36,10 +36,10 @@ type prober struct {
 func (j *joining) newProber() *prober {
 	p := &prober{joining: j, pairs: j.newRowMaker(j.pairSources), joined: j.newRowMaker(j.output)}
 	if j.condition != nil {
-		p.filter = eval.CompileFilter(j.condition, j.pairColumns)
+		p.filter = eval.CompileFilter(j.condition, j.pairColumns).Within(j.limits)
 	}
 	if j.test != nil {
-		p.tester = eval.Compile([]*expr.Expr{j.test}, j.pairColumns)
+		p.tester = eval.Compile([]*expr.Expr{j.test}, j.pairColumns).Within(j.limits)
 	}
 	return p
 }

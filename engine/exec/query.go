@@ -15,6 +15,7 @@ import (
 	"math/rand/v2"
 	"slices"
 
+	"github.com/colpack/colpack/engine/eval"
 	"github.com/colpack/colpack/engine/expr"
 	"github.com/colpack/colpack/engine/plan"
 	"github.com/colpack/colpack/internal/fault"
@@ -55,6 +56,7 @@ type query struct {
 	scheduler
 	ticket   *memory.Ticket
 	interned *memory.Account
+	limits   eval.Limits
 	analysis plan.Analysis
 	pages    *spill.Pool
 	seed     uint64
@@ -77,6 +79,7 @@ func Run(ctx context.Context, root plan.Node, o Options, emit func(*vector.Batch
 	defer q.ticket.Leave()
 	q.start(ctx, o.Workers)
 	q.interned = q.newStep(nil, "the query").account
+	q.limits = q.newLimits()
 	q.progress = newReporter(ctx)
 	q.pages = spill.NewPool(o.Budget, spill.Options{Folder: o.SpillFolder, MaxBytes: o.MaxSpillBytes, Always: o.Settings.ForceSpill, Failed: cancel})
 	defer func() { err = cmp.Or(err, q.close()) }()
@@ -108,13 +111,13 @@ func (q *query) stream(n plan.Node) stream {
 		case *plan.Filter:
 			return q.filter(n, out)
 		case *plan.Project:
-			return q.project(n, out)
+			return q.project(n, q.inPieces(n, out))
 		case *plan.Limit:
 			return q.limit(s, n, out)
 		case *plan.Union:
 			return q.union(n, out)
 		case *plan.Unnest:
-			return q.unnest(n, out)
+			return q.unnest(n, q.inPieces(n, out))
 		case *plan.Sort:
 			return q.sort(s, n, out)
 		case *plan.Window:
@@ -125,7 +128,7 @@ func (q *query) stream(n plan.Node) stream {
 			}
 			return q.aggregate(s, n, out)
 		case *plan.Join:
-			return q.join(s, n, out)
+			return q.join(s, n, q.inPieces(n, out))
 		case *plan.Ordinal:
 			return q.ordinal(n, out)
 		case *plan.Check:

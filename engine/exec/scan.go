@@ -12,7 +12,7 @@ import (
 )
 
 func (q *query) scan(s *step, n *plan.Scan, out sink) (err error) {
-	request := scanRequest(n, q.Options)
+	request := scanRequest(n, q.Options, q.limits)
 	request.Live, request.Account, request.Counters = q.live[n], s.account, &s.counters
 	cursor, err := n.Table.Open(q.ctx, request)
 	if err != nil {
@@ -41,7 +41,7 @@ func (q *query) scan(s *step, n *plan.Scan, out sink) (err error) {
 // CountChunks tells how many chunks n has, and how many of them its own filter
 // rules out. It reads no rows.
 func CountChunks(ctx context.Context, n *plan.Scan, o Options) (chunks, skipped int64, err error) {
-	request := scanRequest(n, o)
+	request := scanRequest(n, o, eval.Limits{})
 	request.Account, request.Counters = o.Budget.NewAccount("a scan"), &scan.Counters{}
 	defer request.Account.Close()
 	cursor, err := n.Table.Open(ctx, request)
@@ -53,7 +53,7 @@ func CountChunks(ctx context.Context, n *plan.Scan, o Options) (chunks, skipped 
 
 // scanRequest divides the scan's filter into tests, which the table can answer
 // from statistics and encoded data, and callbacks.
-func scanRequest(n *plan.Scan, o Options) scan.Request {
+func scanRequest(n *plan.Scan, o Options, limits eval.Limits) scan.Request {
 	sources := func(columns []*expr.Column) []int {
 		list := make([]int, len(columns))
 		for i, c := range columns {
@@ -82,7 +82,7 @@ func scanRequest(n *plan.Scan, o Options) scan.Request {
 			Columns: sources(columns),
 			Select: func(worker int, b *vector.Batch, mask vector.Mask) error {
 				if filters[worker] == nil {
-					filters[worker] = eval.CompileFilter(condition, columns)
+					filters[worker] = eval.CompileFilter(condition, columns).Within(limits)
 				}
 				return filters[worker].Select(b, mask)
 			},

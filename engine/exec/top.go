@@ -67,7 +67,7 @@ func (q *query) cutoff(s *step, n *plan.Sort) types.Value {
 		case *plan.Project:
 			key, input = step.Definitions[slices.Index(step.Columns(), key.Column)].Expr, step.Input
 		case *plan.Scan:
-			request := scanRequest(step, q.Options)
+			request := scanRequest(step, q.Options, q.limits)
 			request.Account = s.account
 			var found types.Value
 			// The scan that follows meets any failure again, and reports it.

@@ -197,6 +197,7 @@ func eachValue(fn func(*Frame, []types.Value) types.Value, result types.Type, pa
 					values[i] = f.args[i].Value(f.row)
 				}
 				out[row] = fn(f, values)
+				f.spend(valueBytes(out[row]))
 			}
 			f.out.SetValues(out)
 		}

@@ -77,7 +77,7 @@ func chain(first, second *Call) *Call {
 
 // through runs another frame of one argument on f's rows, and takes on its failures.
 func (f *Frame) through(other *Frame, arg *vector.Vector) *vector.Vector {
-	other.only[0] = arg
+	other.only[0], other.meter = arg, f.meter
 	out, failed := other.Run(other.only[:], f.n, f.rowMask())
 	for f.row = range failed.Ones() {
 		f.fail(other.reason)

@@ -44,6 +44,7 @@ func castList(from, to types.Type) *Call {
 			used.Take(lists.Children[0], picks)
 			all, inner.only[0] = all.All(len(picks)), used
 			out, failed := inner.Run(inner.only[:], len(picks), all)
+			f.spend(out.Bytes())
 			elements.Alias(out)
 			f.row = 0
 			for at := range failed.Ones() {

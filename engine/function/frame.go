@@ -32,6 +32,9 @@ type Frame struct {
 	scratch []int64
 	picked  vector.Vector
 	text    []byte // where a row function builds its result
+
+	meter           Meter
+	unreportedBytes int
 }
 
 // NewFrame makes a frame for c.
@@ -46,7 +49,7 @@ func NewFrame(c *Call) *Frame {
 // the result's type. Rows that failed are NULL, and failed is empty if none
 // did. The result may show the arguments' memory, and lasts until the next Run.
 func (f *Frame) Run(args []*vector.Vector, n int, want vector.Mask) (out *vector.Vector, failed vector.Mask) {
-	f.args, f.n, f.want = args, n, want
+	f.args, f.n, f.want, f.unreportedBytes = args, n, want, 0
 	f.failed, f.nulled = f.failed[:0], f.nulled[:0]
 	f.kernel(f)
 	if !f.call.SeesNulls {
@@ -167,13 +170,4 @@ func (f *Frame) uncoded(i int) *vector.Vector {
 		return f.args[i]
 	}
 	return f.flat(i)
-}
-
-// keep makes a result of text, which was built by appending to f.text[:0].
-func (f *Frame) keep(text []byte) string {
-	f.text = text
-	if !f.failUnless(len(text) <= types.MaxValueBytes, errTooLong) {
-		return ""
-	}
-	return f.out.Heap().Keep(vector.AsString(text))
 }

@@ -95,6 +95,7 @@ func textLists(fn func(f *Frame, dst []string, a, b string) []string) *Call {
 				start := len(texts)
 				f.row = int(row)
 				texts = fn(f, texts, a.at(row), b.at(row))
+				f.spend(2 * stringHeaderBytes * (len(texts) - start))
 				ranges[row] = vector.Range(start, len(texts))
 			}
 			copy(elements.MakeStrings(len(texts)), texts)
@@ -114,6 +115,9 @@ func listValue(args []Argument) (*Call, error) {
 			ranges, elements := f.out.MakeList(f.n)
 			columns.Reset()
 			for _, arg := range f.args {
+				if f.n > 1 { // a literal is no larger than its text
+					f.spend(arg.Bytes())
+				}
 				columns.Append(arg)
 			}
 			picks = picks[:0]

@@ -168,7 +168,7 @@ func listToString(args []Argument) (*Call, error) {
 			if i > 0 {
 				text = append(text, v[1].Text...)
 			}
-			if text = item.Append(text); !f.failUnless(len(text) <= types.MaxValueBytes, errTooLong) {
+			if text = item.Append(text); !f.mayBuild(len(text)) {
 				return types.Value{}
 			}
 		}

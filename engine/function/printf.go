@@ -104,7 +104,7 @@ func formatting(syntax fieldSyntax) resolver {
 				for _, d := range fields {
 					if text = append(text, d.before...); d.arg > 0 {
 						written, ok := d.write(v[d.arg])
-						if !f.failUnless(ok, errFormat) || !f.failUnless(len(text)+len(written) <= types.MaxValueBytes, errTooLong) {
+						if !f.failUnless(ok, errFormat) || !f.mayBuild(len(text)+len(written)) {
 							break
 						}
 						text = append(text, written...)

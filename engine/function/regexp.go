@@ -204,7 +204,7 @@ func regexpReplace(args []Argument) (*Call, error) {
 }
 
 func (f *Frame) appendRewritten(dst []byte, with, s string, match []int) []byte {
-	for len(dst) <= types.MaxValueBytes {
+	for f.mayBuild(len(dst)) {
 		before, after, found := strings.Cut(with, `\`)
 		switch dst = append(dst, before...); {
 		case !found:

@@ -8,7 +8,7 @@ import (
 	"github.com/colpack/colpack/internal/vector"
 )
 
-// maxSeries is the most elements in a series, and in all those of one batch.
+// maxSeries is the most elements in a series.
 const maxSeries = types.MaxValueBytes / 8
 
 var errStep = fault.New(fault.BadValue, "the fields of the step must have one sign")
@@ -19,9 +19,10 @@ func series(inclusive bool) resolver {
 	steps := func(f *Frame, dst []int64, n, stop int64, sign int, next func(int64) (int64, bool)) []int64 {
 		first := len(dst)
 		for ok := sign != 0; ok && (cmp.Compare(stop, n) == sign || inclusive && n == stop); n, ok = next(n) {
-			if !f.failUnless(len(dst) < maxSeries, errTooLong) {
+			if !f.failUnless(len(dst)-first < maxSeries, errTooLong) {
 				return dst[:first]
 			}
+			f.spend(2 * 8) // a slice that grows leaves its old self behind
 			dst = append(dst, n)
 		}
 		return dst

@@ -124,11 +124,10 @@ func concatOperator(args []Argument) (*Call, error) {
 		t = types.Binary
 	}
 	return each2(func(f *Frame, a, b string) string {
-		if !f.failUnless(len(a)+len(b) <= types.MaxValueBytes, errTooLong) {
-			return ""
+		joined, ok := f.newText(len(a) + len(b))
+		if ok {
+			copy(joined[copy(joined, a):], b)
 		}
-		joined := f.out.Heap().Alloc(len(a) + len(b))
-		copy(joined[copy(joined, a):], b)
 		return vector.AsString(joined)
 	}).typed(t, t, t), nil
 }
@@ -158,10 +157,14 @@ func concatSeparated(args []Argument) (*Call, error) {
 // join joins the arguments from first on that are not NULL.
 func (f *Frame) join(args []string, first int, separator string) string {
 	text, between := f.text[:0], ""
-	for i := first; i < len(args) && len(text) <= types.MaxValueBytes; i++ {
-		if !f.args[i].IsNull(f.row) {
-			text, between = append(append(text, between...), args[i]...), separator
+	for i := first; i < len(args); i++ {
+		if f.args[i].IsNull(f.row) {
+			continue
 		}
+		if !f.mayBuild(len(text) + len(between) + len(args[i])) {
+			return ""
+		}
+		text, between = append(append(text, between...), args[i]...), separator
 	}
 	return f.keep(text)
 }
@@ -182,14 +185,18 @@ func padding(onLeft bool) resolver {
 		if !f.failUnless(characters(fill) > 0, errNoFill) || !f.failUnless(n <= types.MaxValueBytes, errTooLong) {
 			return ""
 		}
-		text := f.text[:0]
-		if !onLeft {
+		each := characters(fill)
+		text, ok := f.newText(len(s) + int(missing/each)*len(fill) + len(fill[:skip(fill, missing%each)]))
+		if !ok {
+			return ""
+		}
+		if text = text[:0]; !onLeft {
 			text, s = append(text, s...), ""
 		}
-		for each := characters(fill); missing > 0; missing -= each {
+		for ; missing > 0; missing -= each {
 			text = append(text, fill[:skip(fill, missing)]...)
 		}
-		return f.keep(append(text, s...))
+		return vector.AsString(append(text, s...))
 	}).fallible())
 }
 
@@ -199,7 +206,10 @@ func replace(f *Frame, s, old, with string) string {
 		return s
 	}
 	text := f.text[:0]
-	for ; i >= 0 && len(text) <= types.MaxValueBytes; i = strings.Index(s, old) {
+	for ; i >= 0; i = strings.Index(s, old) {
+		if !f.mayBuild(len(text) + i + len(with)) {
+			return ""
+		}
 		text, s = append(append(text, s[:i]...), with...), s[i+len(old):]
 	}
 	return f.keep(append(text, s...))
@@ -221,7 +231,11 @@ func repeat(f *Frame, s string, n int64) string {
 	if n <= 0 || s == "" || !f.failUnless(n <= int64(types.MaxValueBytes/len(s)), errTooLong) {
 		return ""
 	}
-	return strings.Repeat(s, int(n))
+	text, _ := f.newText(len(s) * int(n))
+	for filled := copy(text, s); filled < len(text); filled *= 2 {
+		copy(text[filled:], text[:filled])
+	}
+	return vector.AsString(text)
 }
 
 func reverse(f *Frame, s string) string {

@@ -25,7 +25,7 @@ func simplifyTop(e *expr.Expr) *expr.Expr {
 		return simplifyLogic(e.Op, e.Args)
 	case every(e.Args, isConstant):
 		// One that fails stays, because no row may need it.
-		if v, err := eval.Constant(e); err == nil {
+		if v, err := eval.SmallConstant(e); err == nil {
 			return expr.Constant(v)
 		}
 		return e

@@ -140,12 +140,3 @@ func (b *Batch) Clone() *Batch {
 	}
 	return clone
 }
-
-// Bytes is about the memory that a Clone of b takes.
-func (b *Batch) Bytes() int {
-	n := 0
-	for _, column := range b.Columns {
-		n += column.Bytes()
-	}
-	return n
-}

@@ -180,24 +180,3 @@ func (v *Vector) Lane(i int) int64 {
 	}
 	return Lanes[int64](v)[i]
 }
-
-// Bytes is about the memory that a Clone of v takes.
-func (v *Vector) Bytes() int {
-	const stringHeader = 16
-	n := len(v.lanes) + 8*len(v.Valid) + stringHeader*len(v.Strings)
-	for _, s := range v.Strings {
-		n += len(s)
-	}
-	if v.Form == Coded {
-		n += stringHeader * v.Len
-		if entries := v.Dict.Values.Strings; entries != nil {
-			for i := range v.Len {
-				n += len(entries[v.Lane(i)])
-			}
-		}
-	}
-	for _, child := range v.Children {
-		n += child.Bytes()
-	}
-	return n
-}
