@@ -79,7 +79,7 @@ func (b *bench) runRecipe(recipe, dir, baseDir string) error {
 	if err := db.Exec("attach " + duck.Quote(partial) + " as made; use made;" + statements); err != nil {
 		return err
 	}
-	names, err := db.Strings("select table_name from duckdb_tables()")
+	names, err := b.firstColumn(db, "select table_name from duckdb_tables()")
 	if err != nil {
 		return err
 	}

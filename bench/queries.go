@@ -32,7 +32,7 @@ func (b *bench) loadQueries(db *duck.DB, sets ...string) ([]query, error) {
 	var all []query
 	for _, set := range sets {
 		if set == "tpch" || set == "tpcds" {
-			texts, err := db.Strings("select query from " + set + "_queries() order by query_nr")
+			texts, err := b.firstColumn(db, "select query from " + set + "_queries() order by query_nr")
 			if err != nil {
 				return nil, err
 			}
@@ -56,6 +56,20 @@ func (b *bench) loadQueries(db *duck.DB, sets ...string) ([]query, error) {
 		}
 	}
 	return slices.DeleteFunc(all, func(q query) bool { return !b.wants(q.name) }), nil
+}
+
+// firstColumn asks DuckDB for a list of texts.
+func (b *bench) firstColumn(db *duck.DB, sql string) ([]string, error) {
+	path := b.scratch("list.csv")
+	if err := db.WriteCSV(sql, path); err != nil {
+		return nil, err
+	}
+	rows, err := answer.Read(path)
+	texts := make([]string, len(rows))
+	for i, row := range rows {
+		texts[i] = row[0]
+	}
+	return texts, err
 }
 
 func (b *bench) wants(name string) bool {

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"strings"
-	"unsafe"
 
 	capi "github.com/duckdb/duckdb-go/v2/mapping"
 )
@@ -91,26 +90,6 @@ func (d *DB) Tolerances(query string) ([]float64, error) {
 		}
 	}
 	return tolerances, nil
-}
-
-// Strings returns the first column of a query, which must be text.
-func (d *DB) Strings(query string) ([]string, error) {
-	var result capi.Result
-	defer capi.DestroyResult(&result)
-	if capi.Query(d.conn, query, &result) != capi.StateSuccess {
-		return nil, fmt.Errorf("DuckDB: %s", capi.ResultError(&result))
-	}
-	var values []string
-	for i := range capi.ResultChunkCount(result) {
-		chunk := capi.ResultGetChunk(result, i)
-		data := capi.VectorGetData(capi.DataChunkGetVector(chunk, 0))
-		cells := unsafe.Slice((*capi.StringT)(data), capi.DataChunkGetSize(chunk))
-		for j := range cells {
-			values = append(values, capi.StringTData(&cells[j]))
-		}
-		capi.DestroyDataChunk(&chunk)
-	}
-	return values, nil
 }
 
 // Quote spells text as a SQL string.
