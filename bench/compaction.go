@@ -65,7 +65,7 @@ func (r *compactionRun) run(ctx context.Context) (err error) {
 
 // grow copies lineitem to path in slices, in its own order, and puts the copy in its place.
 func (r *compactionRun) grow(ctx context.Context, path string) error {
-	limits, err := r.duck.Strings(fmt.Sprintf("select ((select max(l_orderkey) + 1 from lineitem) * i // %d)::varchar from range(%[1]d + 1) t(i) order by i", r.appends))
+	limits, err := r.firstColumn(r.duck, fmt.Sprintf("select ((select max(l_orderkey) + 1 from lineitem) * i // %d)::varchar from range(%[1]d + 1) t(i) order by i", r.appends))
 	if err != nil {
 		return err
 	}

@@ -202,5 +202,17 @@ func (s *block) asOf(j *sql.Join, join *plan.Join) {
 	if join.AsOf == nil {
 		s.invalidf(j, "an ASOF join needs an inequality between its sides")
 	}
-	join.Condition = expr.And(rest...)
+	// The nearest row is sought among those that meet the rest, so they are chosen first.
+	var onLeft []*expr.Expr
+	for _, c := range rest {
+		switch {
+		case !usesAny(c, right):
+			onLeft = append(onLeft, c)
+		case usesAny(c, left):
+			s.unsupported(j, "a condition on both sides of an ASOF join, beyond its equalities and its one inequality,")
+		default:
+			join.Right = &plan.Filter{Input: join.Right, Condition: c}
+		}
+	}
+	join.Condition = expr.And(onLeft...)
 }

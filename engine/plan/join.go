@@ -72,7 +72,8 @@ type Join struct {
 
 	// AsOf, on an Inner or Left join, is a comparison (<, <=, > or >=) of a
 	// left expression with a right one, in that order. Of the right rows
-	// that meet it and the keys, only the nearest matches.
+	// that meet it and the keys, only the nearest matches. The Condition may
+	// then use only the left side.
 	AsOf *expr.Expr
 
 	Method Method

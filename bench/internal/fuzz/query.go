@@ -218,8 +218,11 @@ func (g *generator) join(left relation, depth int) relation {
 	case shape == 4 && right.columns[0].name == "id" && g.oneIn(2):
 		// The id is unique, so the nearest row is.
 		on = g.columnOf(integer, l) + pick(g.dice, " >= ", " > ", " <= ", " < ") + right.columns[0].sql
-		if g.oneIn(2) {
+		switch g.roll(5) {
+		case 2:
 			on += " and " + compare("=")
+		case 3, 4:
+			on += " and " + g.expr(boolean, pick(g.dice, l, r), 1)
 		}
 		out.sql = left.sql + pick(g.dice, "\nasof join ", "\nasof left join ") + right.sql + " on " + on
 		return out
