@@ -32,7 +32,7 @@ func (b *bench) loadQueries(db *duck.DB, sets ...string) ([]query, error) {
 	var all []query
 	for _, set := range sets {
 		if set == "tpch" || set == "tpcds" {
-			texts, err := b.firstColumn(db, "select query from " + set + "_queries() order by query_nr")
+			texts, err := b.firstColumn(db, "select query from "+set+"_queries() order by query_nr")
 			if err != nil {
 				return nil, err
 			}
