@@ -34,14 +34,7 @@ func NewBuffer(schema types.Schema, account *memory.Account, copies int) *Buffer
 
 // Add copies the rows of src to the end.
 func (b *Buffer) Add(src *vector.Batch) error {
-	b.Len, b.Bytes = b.Len+src.Len, b.Bytes+src.Len
-	for _, v := range src.Columns {
-		bytes := v.Bytes()
-		if v.Form == vector.Constant {
-			bytes *= src.Len
-		}
-		b.Bytes += max(bytes, 8*src.Len)
-	}
+	b.Len, b.Bytes = b.Len+src.Len, b.Bytes+src.Len+src.Bytes()
 	if more := int64(b.copies*b.Bytes+ColumnBytes*len(b.builders)) - b.reserved; more > 0 {
 		if err := b.account.Reserve(more); err != nil {
 			return err
