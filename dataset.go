@@ -2,15 +2,20 @@ package colpack
 
 import (
 	"context"
+	"path/filepath"
+	"strings"
+	"sync/atomic"
 
 	"github.com/colpack/colpack/dataset"
 	"github.com/colpack/colpack/engine"
+	"github.com/colpack/colpack/internal/fault"
 )
 
 // Dataset is a folder of compressed columns. Each query sees the latest commit at its start.
 type Dataset struct {
-	db   *DB
-	path string
+	db     *DB
+	path   string
+	closed atomic.Bool
 }
 
 // DatasetInfo describes how a dataset is stored: its format and version, its rows, chunks and
@@ -19,7 +24,7 @@ type DatasetInfo = dataset.Info
 
 // Dataset opens the dataset at path.
 func (db *DB) Dataset(path string) (*Dataset, error) {
-	d := &Dataset{db, path}
+	d := &Dataset{db: db, path: path}
 	if err := d.with(context.Background(), func(context.Context, *dataset.Snapshot) error { return nil }); err != nil {
 		return nil, err
 	}
@@ -31,7 +36,21 @@ func (d *Dataset) Frame() *Frame {
 	if d == nil {
 		return &Frame{err: invalid("the dataset is nil")}
 	}
-	return d.db.frame(engine.Dataset{Path: d.path}, "", nil)
+	if d.closed.Load() {
+		return d.db.frame(nil, "", fault.New(fault.UnknownDataset, "the dataset %s is closed", d.path))
+	}
+	name := strings.TrimSuffix(filepath.Base(d.path), engine.DatasetExtension)
+	return d.db.frame(engine.Dataset{Path: d.path, Closed: &d.closed}, "", nil).As(name)
+}
+
+// Close ends the handle: running one of its frames is then [ErrUnknownDataset]. Queries that have
+// begun go on. Closing twice does nothing.
+func (d *Dataset) Close() error {
+	if d == nil {
+		return d.Frame().Err()
+	}
+	d.closed.Store(true)
+	return nil
 }
 
 // Inspect describes the dataset. It reads every block, to name its encoding.

@@ -22,6 +22,7 @@ var (
 	ErrOverflow        error = fault.Overflow
 	ErrBadValue        error = fault.BadValue    // a value that a cast or function cannot take
 	ErrBadInput        error = fault.BadInput    // a source file that is broken or ambiguous
+	ErrFalseClaim      error = fault.FalseClaim  // a JoinMethod that the rows do not bear out
 	ErrCorrupt         error = fault.Corrupt     // a damaged dataset
 	ErrNewerFormat     error = fault.NewerFormat // a dataset from a later release
 	ErrExists          error = fault.Exists      // a target that would be overwritten
@@ -39,6 +40,10 @@ type QueryError struct {
 	Code    string
 	Message string
 
+	// Step is the index of the frame's step that failed, where 0 is its source. It is -1 outside a
+	// chain of steps, and for a value that failed once the steps were merged: [Frame.Stepwise] finds that.
+	Step int
+
 	// SQL is the text that holds the fault, and Offset its place there in bytes. Line and Column
 	// count from 1, the latter in characters. All are zero where the fault has no place.
 	SQL                  string
@@ -48,10 +53,14 @@ type QueryError struct {
 }
 
 func (e *QueryError) Error() string {
-	if e.Line == 0 {
-		return e.Message
+	message := e.Message
+	if e.Line > 0 {
+		message = fmt.Sprintf("line %d, column %d: %s", e.Line, e.Column, message)
 	}
-	return fmt.Sprintf("line %d, column %d: %s", e.Line, e.Column, e.Message)
+	if e.Step > 0 {
+		message = fmt.Sprintf("step %d: %s", e.Step, message)
+	}
+	return message
 }
 
 // Unwrap gives the kind of failure, and whatever caused it.
@@ -63,7 +72,10 @@ func public(err error, text string) error {
 	if !ok {
 		return err
 	}
-	e := &QueryError{Code: string(f.Code), Message: err.Error(), cause: err}
+	e := &QueryError{Code: string(f.Code), Message: err.Error(), Step: -1, cause: err}
+	if step, ok := errors.AsType[*fault.StepError](err); ok {
+		e.Step, text = step.Step, step.Text
+	}
 	if text != "" && f.Position >= 0 && f.Position <= len(text) {
 		before := text[:f.Position]
 		e.SQL, e.Offset, e.Line = text, f.Position, strings.Count(before, "\n")+1

@@ -5,7 +5,8 @@ import (
 	"iter"
 
 	"github.com/colpack/colpack/engine"
-	"github.com/colpack/colpack/engine/sql"
+	"github.com/colpack/colpack/engine/exec"
+	"github.com/colpack/colpack/engine/frame"
 	"github.com/colpack/colpack/internal/types"
 )
 
@@ -15,6 +16,7 @@ type Frame struct {
 	db    *DB
 	query engine.Query
 	text  string // the SQL that the places in errors refer to
+	name  string // for its columns in a join
 	err   error
 }
 
@@ -22,7 +24,7 @@ func (db *DB) frame(q engine.Query, text string, err error) *Frame {
 	if dbErr := db.check(); dbErr != nil {
 		err = dbErr
 	}
-	return &Frame{db, q, text, public(err, text)}
+	return &Frame{db: db, query: q, text: text, err: public(err, text)}
 }
 
 // Err is the mistake made in describing f, if any. Names and types are checked only when it runs.
@@ -39,21 +41,6 @@ func (f *Frame) ready(ctx context.Context) error {
 		return invalid("the context is nil")
 	}
 	return f.Err()
-}
-
-// then adds a step: a query that build makes of SELECT * FROM f.
-func (f *Frame) then(build func(*sql.Query, *sql.Select)) *Frame {
-	if err := f.Err(); err != nil {
-		return &Frame{err: err}
-	}
-	q := sql.SelectAll(engine.StepInput())
-	build(q, q.Body.(*sql.Select))
-	return &Frame{db: f.db, query: engine.Step{Input: f.query, Query: q}, text: f.text}
-}
-
-// Limit keeps the first n rows. On a dataset it reads only what it needs.
-func (f *Frame) Limit(n int64) *Frame {
-	return f.then(func(q *sql.Query, _ *sql.Select) { q.Limit = &sql.Constant{Value: types.IntOf(types.Int64, n)} })
 }
 
 // Describe has a row for each column of f, with its column_name and column_type.
@@ -115,7 +102,7 @@ func (f *Frame) Rows(ctx context.Context) iter.Seq2[Row, error] {
 
 // Count runs f and gives its number of rows. It computes no column that the count does not need.
 func (f *Frame) Count(ctx context.Context) (n int64, err error) {
-	count := f.then(func(_ *sql.Query, s *sql.Select) { s.Items = []sql.Item{{Expr: &sql.Call{Name: "count"}}} })
+	count := f.Totals(Count())
 	for row, err := range count.Rows(ctx) {
 		if err != nil {
 			return 0, err
@@ -138,4 +125,26 @@ func (f *Frame) explain(ctx context.Context, analyze bool) (string, error) {
 	}
 	text, err := f.db.engine.Explain(ctx, f.query, analyze)
 	return text, public(err, f.text)
+}
+
+// PlanHash is the SHA-256 of f's steps and their values, in hexadecimal. It ignores the data, the
+// spelling of expressions and the optimizer, and changes with any constant. It runs nothing.
+func (f *Frame) PlanHash() (string, error) {
+	if err := f.Err(); err != nil {
+		return "", err
+	}
+	return frame.Hash(f.chain()), nil
+}
+
+// Progress is how far a run has read, in chunks. Total covers the scans that have begun, so it can
+// grow. For a file, whose chunks are not known ahead, it equals Done.
+type Progress struct{ Done, Total int64 }
+
+// WithProgress makes whatever runs under the context call report, about ten times a second and at
+// the end of each scan. The calls of one run never overlap, and it waits for them.
+func WithProgress(ctx context.Context, report func(Progress)) context.Context {
+	if ctx == nil || report == nil {
+		return ctx
+	}
+	return exec.WithProgress(ctx, func(p exec.Progress) { report(Progress(p)) })
 }

@@ -55,6 +55,15 @@ func (r Row) Values() []any {
 	return values
 }
 
+// Map gives [Row.Value] for each column, by its name.
+func (r Row) Map() map[string]any {
+	values := make(map[string]any, r.Len())
+	for i, field := range r.batch.Schema {
+		values[field.Name] = r.Value(i)
+	}
+	return values
+}
+
 // Text gives one column as a cast to VARCHAR spells it, or false for NULL.
 func (r Row) Text(column int) (text string, ok bool) {
 	if v := r.value(column); v.Valid {

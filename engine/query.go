@@ -5,6 +5,7 @@ import (
 	"github.com/colpack/colpack/engine/expr"
 	"github.com/colpack/colpack/engine/plan"
 	"github.com/colpack/colpack/engine/sql"
+	"github.com/colpack/colpack/internal/fault"
 	"github.com/colpack/colpack/internal/types"
 	"github.com/colpack/colpack/scan"
 )
@@ -19,10 +20,16 @@ type Query interface {
 const DatasetExtension = ".colpack"
 
 // Dataset is all rows of the dataset at a path.
-type Dataset struct{ Path string }
+type Dataset struct {
+	Path   string
+	Closed *atomic.Bool // of the handle that it came from, if any
+}
 
 // Bind implements Query.
 func (d Dataset) Bind(r *Run) (bind.Relation, error) {
+	if d.Closed != nil && d.Closed.Load() {
+		return bind.Relation{}, fault.New(fault.UnknownDataset, "the dataset %s is closed", d.Path)
+	}
 	snapshot, err := r.snapshot(d.Path)
 	if err != nil {
 		return bind.Relation{}, err

@@ -66,7 +66,7 @@ func (e *Engine) find(t *sql.TableName) (string, Query) {
 	name := t.Name.Name
 	if isPath(t) {
 		if dataset.Is(name) {
-			return name, Dataset{name}
+			return name, Dataset{Path: name}
 		}
 		return name, nil
 	}

@@ -13,7 +13,7 @@ func dropSorts(node plan.Node, matters bool) plan.Node {
 			return dropSorts(n.Input, false)
 		}
 		matters = true // among equals
-	case *plan.Limit, *plan.Window:
+	case *plan.Limit, *plan.Window, *plan.Ordinal, *plan.Check:
 		matters = true
 	case *plan.Aggregate:
 		matters = !every(n.Calls, func(c plan.AggregateCall) bool { return combiners[c.Call.Name] != "" })

@@ -1,0 +1,33 @@
+package bind
+
+import (
+	"github.com/colpack/colpack/engine/expr"
+	"github.com/colpack/colpack/engine/plan"
+	"github.com/colpack/colpack/engine/sql"
+)
+
+// These are SQL's rules, for the steps of a frame that are bound already.
+
+// Comparable gives a key that orders and groups as e does.
+func Comparable(e *expr.Expr) *expr.Expr { return newBinder(Env{}).comparable(sql.Pos(0), e) }
+
+// Equality compares two values, with the casts that = would add.
+func Equality(left, right *expr.Expr) (e *expr.Expr, err error) {
+	defer catch(&err)
+	return newBinder(Env{}).newBlock(newScope(nil), nil).compare(sql.Pos(0), sql.Eq, left, right), nil
+}
+
+// UnionByName is UNION ALL BY NAME of inputs that repeat no name.
+func UnionByName(inputs []Relation) (united Relation, err error) {
+	defer catch(&err)
+	b, op := newBinder(Env{}), &sql.SetOp{Op: sql.Union, All: true, ByName: true}
+	for range inputs {
+		op.Inputs = append(op.Inputs, &sql.Select{})
+	}
+	names, values := b.align(op, inputs)
+	union := &plan.Union{Branches: b.unify(op, inputs, names, values)}
+	for j, c := range union.Branches[0].Columns() {
+		union.Output = append(union.Output, &expr.Column{Name: names[j], Type: c.Type})
+	}
+	return Relation{union, names}, nil
+}

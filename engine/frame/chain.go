@@ -1,0 +1,142 @@
+// Package frame lowers the steps of a frame to the plan that SQL is bound to.
+//
+// Expressions go through the SQL binder. What frames add is a repeatable order,
+// which is carried from step to step as sort keys over hidden columns, and
+// becomes a sort only where a step or the caller can observe it. Otherwise the
+// optimizer prunes those columns, with the work of making them.
+package frame
+
+import (
+	"cmp"
+	"errors"
+	"slices"
+
+	"github.com/colpack/colpack/engine"
+	"github.com/colpack/colpack/engine/bind"
+	"github.com/colpack/colpack/engine/plan"
+	"github.com/colpack/colpack/internal/fault"
+)
+
+// Step is one step of a frame. Its exported fields are its values, which Hash covers.
+type Step interface {
+	name() string
+	apply(l *lowering, in rows) (rows, error)
+}
+
+// Chain is a source and some steps. It is an engine.Query.
+type Chain struct {
+	source engine.Query // at index 0
+	text   string       // the source's SQL
+
+	before *Chain
+	step   Step
+	index  int
+}
+
+// From gives q as a chain. text is its SQL, if it has any.
+func From(q engine.Query, text string) *Chain {
+	if c, ok := q.(*Chain); ok {
+		return c
+	}
+	return &Chain{source: q, text: text}
+}
+
+// Then adds a step.
+func (c *Chain) Then(s Step) *Chain { return &Chain{before: c, step: s, index: c.index + 1} }
+
+// Index is the number of the last step.
+func (c *Chain) Index() int { return c.index }
+
+// Bind implements engine.Query.
+func (c *Chain) Bind(r *engine.Run) (bind.Relation, error) {
+	out, err := c.lower(&lowering{run: r})
+	if err != nil {
+		return bind.Relation{}, err
+	}
+	return out.relation(), nil
+}
+
+// lowering is one binding of a chain.
+type lowering struct {
+	run    *engine.Run
+	index  int      // of the step in hand
+	text   string   // of the expression in hand
+	traces []*trace // one for each step, where lineage is wanted
+}
+
+func (c *Chain) lower(l *lowering) (out rows, err error) {
+	if c.step == nil {
+		bound, err := c.source.Bind(l.run)
+		if err != nil {
+			return out, fault.InStep(err, c.index, c.text)
+		}
+		out = rowsOf(bound)
+	} else if out, err = c.before.lower(l); err != nil {
+		return out, err
+	} else {
+		l.index, l.text = c.index, ""
+		if out, err = c.step.apply(l, out); err != nil {
+			return out, fault.InStep(err, c.index, l.text)
+		}
+	}
+	if l.traces != nil {
+		l.traces[c.index].note(out, c.step == nil)
+	}
+	return out, nil
+}
+
+// input lowers another frame that the step in hand reads.
+func (l *lowering) input(c *Chain) (rows, error) { return c.lower(&lowering{run: l.run}) }
+
+// links lists the chain that ends at each step.
+func (c *Chain) links() (links []*Chain) {
+	for ; c != nil; c = c.before {
+		links = append(links, c)
+	}
+	slices.Reverse(links)
+	return links
+}
+
+// Named is a registered table, looked up at each run.
+type Named struct{ Name string }
+
+// Bind implements engine.Query.
+func (n Named) Bind(r *engine.Run) (bind.Relation, error) {
+	return bind.Query(selectFrom(n.Name), bind.Env{Catalog: r.Catalog()})
+}
+
+// blame places err in a step, unless it is placed already or is no fault of the query.
+func blame(err error, step int) error {
+	_, placed := errors.AsType[*fault.StepError](err)
+	if _, ours := errors.AsType[*fault.Error](err); placed || !ours {
+		return err
+	}
+	return fault.InStep(err, step, "")
+}
+
+func invalid(format string, args ...any) error { return fault.New(fault.InvalidQuery, format, args...) }
+
+// Limit keeps Count rows, or all if that is plan.NoLimit, after the first Offset.
+type Limit struct{ Count, Offset int64 }
+
+func (s Limit) name() string { return cmp.Or(when(s.Count == plan.NoLimit, "offset"), "limit") }
+
+func (s Limit) apply(_ *lowering, in rows) (rows, error) {
+	out := in.sorted()
+	limit := &plan.Limit{Input: out.node, Count: s.Count, Offset: s.Offset}
+	if skip, ok := out.node.(*plan.Limit); ok && skip.Count == plan.NoLimit && s.Offset == 0 { // one step, for top-k
+		limit.Input, limit.Offset = skip.Input, skip.Offset
+	}
+	if limit.Count+limit.Offset < plan.NoLimit { // the sum overflows
+		limit.Count = plan.NoLimit
+	}
+	out.node = limit
+	return out, nil
+}
+
+func when(condition bool, text string) string {
+	if condition {
+		return text
+	}
+	return ""
+}

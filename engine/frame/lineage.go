@@ -1,0 +1,150 @@
+package frame
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"sync/atomic"
+
+	"github.com/colpack/colpack/engine"
+	"github.com/colpack/colpack/engine/bind"
+	"github.com/colpack/colpack/engine/expr"
+	"github.com/colpack/colpack/engine/function"
+	"github.com/colpack/colpack/engine/plan"
+	"github.com/colpack/colpack/internal/types"
+	"github.com/colpack/colpack/internal/vector"
+)
+
+// Shape is what one step produced.
+type Shape struct {
+	Index       int
+	Name        string
+	Rows        int64 // or unknownRows
+	Columns     []string
+	NullKeyRows int64
+	Note        string
+}
+
+const unknownRows = -1
+
+// trace is what binding and running learn of one step.
+type trace struct {
+	columns  []string
+	rows     int64
+	nullKeys atomic.Int64
+}
+
+func (t *trace) note(r rows, isSource bool) {
+	t.columns, t.rows = slices.Clone(r.names), unknownRows
+	if scan, ok := r.node.(*plan.Scan); ok && isSource {
+		if n, exact := scan.Table.Rows(); exact {
+			t.rows = n
+		}
+	}
+}
+
+// countNullKeys counts the rows that fail any of the tests for NULL, unless statistics rule them out.
+func (t *trace) countNullKeys(input plan.Node, present []*expr.Expr) plan.Node {
+	facts := new(plan.Analysis).Facts(input)
+	if !slices.ContainsFunc(present, func(e *expr.Expr) bool { return !facts.Of(e.Args[0].Args[0]).NotNull }) {
+		return input
+	}
+	t.nullKeys.Store(0)
+	call := function.External("count_null_keys", []types.Type{types.Bool}, types.Bool, func() function.Batched {
+		var reader vector.Reader
+		passes := vector.New(types.Bool)
+		return func(args *vector.Batch) (*vector.Vector, error) {
+			nulls := int64(args.Len)
+			for _, isPresent := range reader.Ints(args.Columns[0]) {
+				nulls -= isPresent
+			}
+			t.nullKeys.Add(nulls)
+			passes.SetConstant(types.BoolOf(true), args.Len)
+			return passes, nil
+		}
+	})
+	call.Volatile, call.Fallible = true, false
+	return &plan.Filter{Input: input, Condition: &expr.Expr{Op: expr.OpCall, Type: types.Bool, Call: call, Args: []*expr.Expr{expr.And(present...)}}}
+}
+
+// traced is a chain that fills in traces as it is bound and run.
+type traced struct {
+	*Chain
+	traces []*trace
+}
+
+func (t traced) Bind(r *engine.Run) (bind.Relation, error) {
+	out, err := t.lower(&lowering{run: r, traces: t.traces})
+	if err != nil {
+		return bind.Relation{}, err
+	}
+	return out.relation(), nil
+}
+
+// Collect runs c into a table, and tells what each step produced. A stepwise
+// run collects each step in turn, and so knows all their rows.
+func (c *Chain) Collect(ctx context.Context, e *engine.Engine, stepwise bool) (table *engine.Table, shapes []Shape, err error) {
+	links := c.links()
+	traces := make([]*trace, len(links))
+	for i := range traces {
+		traces[i] = &trace{}
+	}
+	runs := []*Chain{c}
+	if stepwise {
+		runs = links
+	}
+	for _, run := range runs {
+		before := table
+		if before != nil {
+			run = (&Chain{source: before, index: run.index - 1}).Then(run.step)
+		}
+		table, err = e.Collect(ctx, traced{run, traces})
+		if before != nil {
+			traces[run.index-1].rows = before.Rows
+			before.Close()
+		}
+		if err != nil && (stepwise || c.index == 0) {
+			err = blame(err, run.index)
+		}
+		if err != nil {
+			return nil, nil, err
+		}
+	}
+	traces[c.index].rows = table.Rows
+	return table, shapesOf(links, traces), nil
+}
+
+func shapesOf(links []*Chain, traces []*trace) []Shape {
+	shapes := make([]Shape, len(links))
+	for i, t := range traces {
+		shapes[i] = Shape{Index: i, Name: "source", Rows: t.rows, Columns: t.columns, NullKeyRows: t.nullKeys.Load()}
+		if i > 0 {
+			shapes[i].Name = links[i].step.name()
+		}
+		if keepsCount(links[i].step) && t.rows == unknownRows {
+			shapes[i].Rows = shapes[i-1].Rows
+		}
+	}
+	counted := len(shapes) - 1
+	for i := counted - 1; i >= 0; i-- {
+		if keepsCount(links[i+1].step) && shapes[i].Rows == unknownRows {
+			shapes[i].Rows = shapes[i+1].Rows
+		}
+		if shapes[i].Rows != unknownRows {
+			counted = i
+		} else {
+			shapes[i].Note = fmt.Sprintf("merged into step %d", counted)
+		}
+	}
+	return shapes
+}
+
+func keepsCount(s Step) bool {
+	switch s := s.(type) {
+	case Derive, Select, Drop, Rename, Window, Unordered:
+		return true
+	case Sort:
+		return s.Top == plan.NoLimit
+	}
+	return false
+}
