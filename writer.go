@@ -2,6 +2,7 @@ package colpack
 
 import (
 	"context"
+	"reflect"
 	"slices"
 	"sync"
 
@@ -39,7 +40,9 @@ type part struct {
 func (db *DB) NewWriter(ctx context.Context, path string, options ...WriteOptions) (*Writer, error) {
 	options = append(slices.Clone(options), WriteOptions{})[:max(len(options), 1)]
 	o := &options[0]
-	if o.Append = o.Append || !o.Overwrite; *o != (WriteOptions{Append: o.Append, Overwrite: o.Overwrite, AllowRename: o.AllowRename, BatchKey: o.BatchKey, Compression: o.Compression}) || o.Compression != "" && o.Compression != "max" {
+	o.Append = o.Append || !o.Overwrite
+	taken := WriteOptions{Append: o.Append, Overwrite: o.Overwrite, AllowRename: o.AllowRename, BatchKey: o.BatchKey, Compression: o.Compression}
+	if !reflect.DeepEqual(*o, taken) || o.Compression != "" && o.Compression != "max" {
 		return nil, invalid("a Writer takes only Overwrite, AllowRename, BatchKey and the Compression max")
 	}
 	internal, err := db.frame(nil, "", nil).writeOptions(ctx, options)

@@ -1,6 +1,8 @@
 package engine
 
 import (
+	"sync/atomic"
+
 	"github.com/colpack/colpack/engine/bind"
 	"github.com/colpack/colpack/engine/expr"
 	"github.com/colpack/colpack/engine/plan"
