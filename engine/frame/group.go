@@ -29,12 +29,10 @@ func (s Group) apply(l *lowering, r rows) (rows, error) {
 		present = append(present, expr.Test(expr.OpNot, expr.Test(expr.OpIsNull, value)))
 	}
 	if present != nil {
-		condition := expr.And(present...)
-		if l.traces != nil {
-			r.node = l.traces[l.index].countNullKeys(r.node, present)
-		}
-		if !s.KeepNullKeys {
-			r.node = &plan.Filter{Input: r.node, Condition: condition}
+		if l.traces != nil && mayBeNull(r.node, present) {
+			r.node = &plan.Filter{Input: r.node, Condition: l.traces[l.index].countNullKeys(expr.And(present...), s.KeepNullKeys)}
+		} else if !s.KeepNullKeys {
+			r.node = &plan.Filter{Input: r.node, Condition: expr.And(present...)}
 		}
 	}
 

@@ -43,12 +43,14 @@ func (t *trace) note(r rows, isSource bool) {
 	}
 }
 
-// countNullKeys counts the rows that fail any of the tests for NULL, unless statistics rule them out.
-func (t *trace) countNullKeys(input plan.Node, present []*expr.Expr) plan.Node {
+// mayBeNull reports whether statistics let a row fail any of some IS NOT NULL tests.
+func mayBeNull(input plan.Node, present []*expr.Expr) bool {
 	facts := new(plan.Analysis).Facts(input)
-	if !slices.ContainsFunc(present, func(e *expr.Expr) bool { return !facts.Of(e.Args[0].Args[0]).NotNull }) {
-		return input
-	}
+	return slices.ContainsFunc(present, func(e *expr.Expr) bool { return !facts.Of(e.Args[0].Args[0]).NotNull })
+}
+
+// countNullKeys is a condition that counts the rows which fail present, and keeps them only if asked.
+func (t *trace) countNullKeys(present *expr.Expr, keep bool) *expr.Expr {
 	t.nullKeys.Store(0)
 	call := function.External("count_null_keys", []types.Type{types.Bool}, types.Bool, func() function.Batched {
 		var reader vector.Reader
@@ -59,12 +61,15 @@ func (t *trace) countNullKeys(input plan.Node, present []*expr.Expr) plan.Node {
 				nulls -= isPresent
 			}
 			t.nullKeys.Add(nulls)
+			if !keep {
+				return args.Columns[0], nil
+			}
 			passes.SetConstant(types.BoolOf(true), args.Len)
 			return passes, nil
 		}
 	})
 	call.Volatile, call.Fallible = true, false
-	return &plan.Filter{Input: input, Condition: &expr.Expr{Op: expr.OpCall, Type: types.Bool, Call: call, Args: []*expr.Expr{expr.And(present...)}}}
+	return &expr.Expr{Op: expr.OpCall, Type: types.Bool, Call: call, Args: []*expr.Expr{present}}
 }
 
 // traced is a chain that fills in traces as it is bound and run.
