@@ -175,7 +175,8 @@ func liveHeapBytes() int64 {
 
 func TestAValueTooLargeForTheBudgetIsRefused(t *testing.T) {
 	db := openSmallDB(t, colpack.Options{})
-	for _, value := range []string{"repeat('x', %s)", "lpad('x', %s, 'y')", "range(%s // 8)", "replace(repeat('x', 1000), 'x', repeat('y', %s // 1000))"} {
+	for _, value := range []string{"repeat('x', %s)", "lpad('x', %s, 'y')", "range(%s // 8)", "list_sort(range(%s // 100))",
+		"split(repeat(',', %s // 20), ',')", "replace(repeat('x', 1000), 'x', repeat('y', %s // 1000))"} {
 		for _, size := range []string{"30000000", "(30000000 + i)"} {
 			text := "select " + fmt.Sprintf(value, size) + " from range(3) t(i)"
 			if err := failureOf(t.Context(), db.SQL(text)); !errors.Is(err, colpack.ErrOutOfMemory) || !strings.Contains(err.Error(), "a computed value needs") {

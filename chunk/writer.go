@@ -32,6 +32,10 @@ const (
 	runShare        = 16
 	dictionaryShare = 16
 	indexShare      = 64
+	scratchShare    = 4
+
+	// workerBytes is the budget that makes room for one more worker's scratch.
+	workerBytes = 24 << 20
 )
 
 // RunBytes is the length of a run where memory allows. The longer it is, the
@@ -97,12 +101,13 @@ type ColumnStats struct {
 type worker struct {
 	summarizer zonemap.Summarizer
 	block      []byte
+	scratch    encoding.Scratch
 }
 
 // Create starts a file with columns of the given types.
 func Create(path string, columns []types.Type, o Options) (*Writer, error) {
 	limit := o.Account.Budget().Limit()
-	w := &Writer{account: o.Account, columns: make([]columnWriter, len(columns)), workers: make([]worker, max(o.Workers, 1))}
+	w := &Writer{account: o.Account, columns: make([]columnWriter, len(columns)), workers: make([]worker, max(min(o.Workers, int(limit/workerBytes)), 1))}
 	newRun := func() *run {
 		return &run{arena{account: o.Account, slabBytes: int(min(vfs.GranuleBytes, limit/256))}, make([][]pendingBlock, len(columns))}
 	}
@@ -114,7 +119,13 @@ func Create(path string, columns []types.Type, o Options) (*Writer, error) {
 		w.columns[i].layout = zonemap.LayoutOf(t)
 		w.columns[i].encoder = encoding.NewEncoder(t, encoding.Options{Max: o.MaxCompression, SharedBytes: min(dictionaryBytes, maxDictionaryBytes)})
 	}
+	// The first chunk's scratch must have its room before it is made.
+	w.heldBytes = int64(len(w.workers) * encoding.LeastScratchBytes(o.MaxCompression))
+	if err := w.account.Reserve(w.heldBytes); err != nil {
+		return nil, err
+	}
 	if err := w.out.create(path, o.Account); err != nil {
+		w.account.Release(w.heldBytes)
 		return nil, err
 	}
 	w.out.write([]byte(magic), 0)
@@ -161,7 +172,7 @@ func (w *Writer) encode(k *worker, column int, v *vector.Vector) error {
 	c.chunks = c.layout.AppendExtent(c.chunks, &chunk.Extent)
 	c.Summary.Append(&chunk)
 
-	k.block = c.encoder.Append(k.block[:0], v)
+	k.block = c.encoder.Append(k.block[:0], v, &k.scratch)
 	data, err := w.filling.keep(k.block)
 	w.filling.blocks[column] = append(w.filling.blocks[column], pendingBlock{data, checksum(k.block)})
 	c.took = time.Since(started)
@@ -174,8 +185,15 @@ func (w *Writer) reserve() error {
 	for i := range w.columns {
 		held += int64(w.columns[i].encoder.Bytes()) + zonemap.SketchBytes
 	}
+	// Every worker's scratch grows to suit the widest column, so not all may stay.
+	room := w.account.Budget().Limit() / scratchShare
 	for i := range w.workers {
-		held += int64(cap(w.workers[i].block))
+		k := &w.workers[i]
+		if bytes := int64(cap(k.block) + k.scratch.Bytes()); i == 0 || bytes <= room {
+			held, room = held+bytes, room-bytes
+		} else {
+			*k = worker{}
+		}
 	}
 	if held > w.heldBytes {
 		if err := w.account.Reserve(held - w.heldBytes); err != nil {
@@ -244,7 +262,7 @@ func (w *Writer) Finish() (Written, error) {
 	var data []byte
 	for i := range w.columns {
 		c := &w.columns[i]
-		data = c.encoder.Finish(data[:0])
+		data = c.encoder.Finish(data[:0], &w.workers[0].scratch)
 		shared[i] = w.out.write(data, checksum(data))
 		c.Bytes += int64(len(data))
 		done.Columns[i] = c.ColumnStats

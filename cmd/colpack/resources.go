@@ -15,8 +15,9 @@ import (
 
 const (
 	minMemoryBytes = 64 * colpack.MB
-	// programBytes is the resident size of the program's own code, data and stacks.
-	programBytes = 24 * colpack.MB
+	// programBytes is the resident size of the program's own code, data and stacks, and of
+	// the Go runtime's tables.
+	programBytes = 26 * colpack.MB
 	// minSlackBytes is the least room left for garbage, and for what is too small to reserve.
 	minSlackBytes = 12 * colpack.MB
 )

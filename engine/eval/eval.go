@@ -124,7 +124,7 @@ func Constant(e *expr.Expr) (types.Value, error) { return constant(e, Limits{}) 
 // SmallConstant is Constant, but fails rather than make a large value, which no
 // budget would count.
 func SmallConstant(e *expr.Expr) (types.Value, error) {
-	return constant(e, Limits{SliceBytes: 256 << 10})
+	return constant(e, Limits{SliceBytes: 1 << 20})
 }
 
 func constant(e *expr.Expr, l Limits) (types.Value, error) {

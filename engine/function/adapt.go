@@ -194,7 +194,7 @@ func eachValue(fn func(*Frame, []types.Value) types.Value, result types.Type, pa
 			for _, row := range f.rows() {
 				f.row = int(row)
 				for i := range values {
-					values[i] = f.args[i].Value(f.row)
+					values[i] = f.value(i)
 				}
 				out[row] = fn(f, values)
 				f.spend(valueBytes(out[row]))

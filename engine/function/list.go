@@ -95,7 +95,6 @@ func textLists(fn func(f *Frame, dst []string, a, b string) []string) *Call {
 				start := len(texts)
 				f.row = int(row)
 				texts = fn(f, texts, a.at(row), b.at(row))
-				f.spend(2 * stringHeaderBytes * (len(texts) - start))
 				ranges[row] = vector.Range(start, len(texts))
 			}
 			copy(elements.MakeStrings(len(texts)), texts)

@@ -24,6 +24,7 @@ const (
 	maxScratchBytes = 256 << 10
 
 	stringHeaderBytes = 16
+	valueHeaderBytes  = 96
 )
 
 // spend counts bytes of the result.
@@ -37,16 +38,34 @@ func (f *Frame) spend(bytes int) {
 // mayBuild reports whether the row's text may grow to length, and otherwise
 // fails the row.
 func (f *Frame) mayBuild(length int) bool {
-	if length < meterStep {
-		return true
-	}
 	if !f.failUnless(length <= types.MaxValueBytes, errTooLong) {
 		return false
 	}
-	if f.meter != nil {
-		f.meter.Expect(f.n, length)
-	}
+	f.expect(length)
 	return true
+}
+
+// expect counts bytes that the row needs only while it is computed.
+func (f *Frame) expect(bytes int) {
+	if bytes >= meterStep && f.meter != nil {
+		f.meter.Expect(f.n, bytes)
+	}
+}
+
+// value gives the current row of argument i, whose elements, if it has any,
+// take far more memory as Values.
+func (f *Frame) value(i int) types.Value {
+	if arg := f.args[i]; arg.Type.IsNested() {
+		const growth = valueHeaderBytes / 8
+		f.expect(growth * arg.RangeBytes(f.row, f.row+1))
+	}
+	return f.args[i].Value(f.row)
+}
+
+// appendPart adds an element to the row's list of texts.
+func (f *Frame) appendPart(dst []string, part string) []string {
+	f.spend(2 * stringHeaderBytes) // here, and in the result
+	return append(dst, part)
 }
 
 // newText gives room for a result of a known length, or fails the row.
@@ -70,8 +89,7 @@ func (f *Frame) keep(text []byte) string {
 
 // valueBytes is about what v holds, as a Value and again in a vector.
 func valueBytes(v types.Value) int {
-	const header = 128
-	bytes := header + len(v.Text)
+	bytes := valueHeaderBytes + len(v.Text)
 	for _, item := range v.Items {
 		bytes += valueBytes(item)
 	}

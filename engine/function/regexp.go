@@ -233,11 +233,11 @@ func regexpSplit(args []Argument) (*Call, error) {
 			if r := compiled(f, pattern); r != nil {
 				for match := range slices.Chunk(r.find(s, true), r.width()) {
 					if match[1] > 0 && match[0] < len(s) {
-						dst, done = append(dst, s[done:match[0]]), match[1]
+						dst, done = f.appendPart(dst, s[done:match[0]]), match[1]
 					}
 				}
 			}
-			return append(dst, s[done:])
+			return f.appendPart(dst, s[done:])
 		})
 	}), nil
 }

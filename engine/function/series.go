@@ -2,6 +2,7 @@ package function
 
 import (
 	"cmp"
+	"slices"
 
 	"github.com/colpack/colpack/internal/fault"
 	"github.com/colpack/colpack/internal/types"
@@ -22,7 +23,7 @@ func series(inclusive bool) resolver {
 			if !f.failUnless(len(dst)-first < maxSeries, errTooLong) {
 				return dst[:first]
 			}
-			f.spend(2 * 8) // a slice that grows leaves its old self behind
+			f.spend(8)
 			dst = append(dst, n)
 		}
 		return dst
@@ -34,6 +35,10 @@ func series(inclusive bool) resolver {
 		}
 		if len(args) > 2 {
 			step = args[2].Int64()
+		}
+		if length := (float64(stop) - float64(start)) / float64(step); step != 0 && length >= 1 && length <= maxSeries {
+			f.expect(8 * int(length))
+			dst = slices.Grow(dst, int(length)+1)
 		}
 		return steps(f, dst, start, stop, cmp.Compare(step, 0), func(n int64) (int64, bool) { return n + step, n+step > n == (step > 0) })
 	}

@@ -63,11 +63,14 @@ func textFunctions() []definition {
 		{"repeat", "text, n", "`n` copies.", overloads(each2(repeat).fallible())},
 		{"reverse", "text", "The characters backwards. Accents stay with their letters.", overloads(each1(reverse))},
 		{"split_part", "text, separator, n", "Part `n`, counted from 1 or from the end, or the empty string.", overloads(each3(splitPart))},
-		{"string_split str_split string_to_array split", "text, separator", "The list of its parts.", overloads(textLists(func(_ *Frame, dst []string, s, separator string) []string {
+		{"string_split str_split string_to_array split", "text, separator", "The list of its parts.", overloads(textLists(func(f *Frame, dst []string, s, separator string) []string {
 			if s == "" {
-				return append(dst, "")
+				return f.appendPart(dst, "")
 			}
-			return slices.AppendSeq(dst, strings.SplitSeq(s, separator))
+			for part := range strings.SplitSeq(s, separator) {
+				dst = f.appendPart(dst, part)
+			}
+			return dst
 		}))},
 		{"ascii", "text", "The code point of the first character, or 0.", codePoint(0)},
 		{"unicode ord", "text", "The code point of the first character, or -1.", codePoint(-1)},

@@ -159,6 +159,7 @@ func withPadding(data []byte) []byte {
 }
 
 func (c column) encode(options Options, nullOdds int, blockRows ...int) file {
+	var scratch Scratch
 	rng, f, e, row := rand.New(rand.NewPCG(2, 3)), file{t: c.t}, NewEncoder(c.t, options), 0
 	for _, count := range blockRows {
 		values := make([]types.Value, count)
@@ -168,9 +169,9 @@ func (c column) encode(options Options, nullOdds int, blockRows ...int) file {
 			}
 			row++
 		}
-		f.rows, f.blocks = append(f.rows, values), append(f.blocks, withPadding(e.Append(nil, vector.Of(c.t, values...))))
+		f.rows, f.blocks = append(f.rows, values), append(f.blocks, withPadding(e.Append(nil, vector.Of(c.t, values...), &scratch)))
 	}
-	f.shared = withPadding(e.Finish(nil))
+	f.shared = withPadding(e.Finish(nil, &scratch))
 	return f
 }
 

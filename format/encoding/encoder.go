@@ -48,15 +48,15 @@ func NewEncoder(t types.Type, options Options) *Encoder {
 
 // Append adds the block of v to dst, in a multiple of 8 bytes. v has from 1 to
 // MaxRows rows, and under 2 GiB of values.
-func (e *Encoder) Append(dst []byte, v *vector.Vector) []byte {
-	w := borrowWriter(dst, e.options)
+func (e *Encoder) Append(dst []byte, v *vector.Vector, s *Scratch) []byte {
+	w := s.writer(dst, e.options)
 	e.column(w, v)
 	return w.release()
 }
 
 // Finish adds to dst the bytes that the blocks share, which may be none.
-func (e *Encoder) Finish(dst []byte) []byte {
-	w := borrowWriter(dst, e.options)
+func (e *Encoder) Finish(dst []byte, s *Scratch) []byte {
+	w := s.writer(dst, e.options)
 	if !e.sharedPart(w) {
 		w.out = w.out[:len(dst)]
 	}

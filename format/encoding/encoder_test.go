@@ -38,7 +38,7 @@ func TestLayoutOfPackedIntegers(t *testing.T) {
 		5, 0, 0, 0, 0, 0, 0, 0, // greatest lane
 		0b10_101_000, 0, 0, 0, 0, 0, 0, 0,
 	}
-	if got := NewEncoder(v.Type, Options{}).Append(nil, v); !slices.Equal(got, want) {
+	if got := NewEncoder(v.Type, Options{}).Append(nil, v, &Scratch{}); !slices.Equal(got, want) {
 		t.Errorf("got %v, want %v", got, want)
 	}
 }

@@ -1,8 +1,6 @@
 package encoding
 
 import (
-	"sync"
-
 	"github.com/klauspost/compress/zstd"
 
 	"github.com/colpack/colpack/internal/vector"
@@ -33,12 +31,28 @@ type writer struct {
 	zstdEncoders        [zstd.SpeedBestCompression]*zstd.Encoder // by level
 }
 
-var writers = sync.Pool{New: func() any { return new(writer) }}
+// Scratch is the memory in which one goroutine encodes. The zero value is ready.
+type Scratch struct{ w writer }
 
-func borrowWriter(dst []byte, options Options) *writer {
-	w := writers.Get().(*writer)
-	w.out, w.max = dst, options.Max
-	return w
+// Bytes is about the memory that s holds.
+func (s *Scratch) Bytes() int {
+	w := &s.w
+	total := cap(w.texts.bytes) + cap(w.values) + cap(w.frame) + 2*(cap(w.runLasts)+cap(w.codes)) +
+		4*(cap(w.keyOfRow)+cap(w.keyOfCode)) + 16*cap(w.keys) + patchBytes*(cap(w.outliers.rows)+cap(w.inexact.rows))
+	for _, words := range [][]int64{w.lanes, w.deltas, w.checkpoints, w.runValues, w.inliers, w.numbers, w.texts.ends, w.keyNumbers} {
+		total += wordBytes * cap(words)
+	}
+	for level, encoder := range w.zstdEncoders {
+		if encoder != nil {
+			total += zstdEncoderBytes[level]
+		}
+	}
+	return total
+}
+
+func (s *Scratch) writer(dst []byte, options Options) *writer {
+	s.w.out, s.w.max = dst, options.Max
+	return &s.w
 }
 
 // release gives the bytes that were written.
@@ -46,7 +60,6 @@ func (w *writer) release() []byte {
 	out := w.out
 	w.out = nil
 	clear(w.keys) // they point into the caller's vector
-	writers.Put(w)
 	return out
 }
 

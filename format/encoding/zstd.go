@@ -21,12 +21,22 @@ var zstdDecoder = sync.OnceValue(func() *zstd.Decoder {
 	return decoder
 })
 
+// zstdEncoderBytes is an encoder's tables, window and block, by level.
+var zstdEncoderBytes = [...]int{zstd.SpeedFastest: 2 << 20, zstd.SpeedBetterCompression: 6 << 20}
+
+// LeastScratchBytes is what a Scratch may come to hold for blocks of any size.
+func LeastScratchBytes(maxCompression bool) int { return zstdEncoderBytes[zstdLevel(maxCompression)] }
+
+func zstdLevel(maxCompression bool) zstd.EncoderLevel {
+	if maxCompression {
+		return zstd.SpeedBetterCompression
+	}
+	return zstd.SpeedFastest
+}
+
 // compress gives the frame of some bytes, until its next call.
 func (w *writer) compress(bytes []byte) []byte {
-	level := zstd.SpeedFastest
-	if w.max {
-		level = zstd.SpeedBetterCompression
-	}
+	level := zstdLevel(w.max)
 	encoder := &w.zstdEncoders[level]
 	if *encoder == nil {
 		*encoder, _ = zstd.NewWriter(nil, zstd.WithEncoderLevel(level), zstd.WithEncoderCRC(false), // the options are valid

@@ -9,14 +9,14 @@ import (
 
 // Bytes is about the memory that a Clone of v takes. That can be far more than
 // v does, whose rows may share their texts and lists.
-func (v *Vector) Bytes() int { return rangeBytes(v, 0, v.Len) }
+func (v *Vector) Bytes() int { return v.RangeBytes(0, v.Len) }
 
 // Bytes is about the memory that a Clone of b takes.
 func (b *Batch) Bytes() int { return b.rangeBytes(0, b.Len) }
 
 func (b *Batch) rangeBytes(start, end int) (bytes int) {
 	for _, v := range b.Columns {
-		bytes += rangeBytes(v, start, end)
+		bytes += v.RangeBytes(start, end)
 	}
 	return bytes
 }
@@ -41,13 +41,14 @@ func (b *Batch) Pieces(src *Batch, maxBytes int) iter.Seq[*Batch] {
 	}
 }
 
-func rangeBytes(v *Vector, start, end int) int {
+// RangeBytes is Bytes for the rows from start up to end.
+func (v *Vector) RangeBytes(start, end int) int {
 	const stringHeader = 16
 	rows := end - start
 	if v.Form == Constant && rows > 0 {
 		one := *v
 		one.Form = Flat
-		return rows * rangeBytes(&one, 0, 1)
+		return rows * one.RangeBytes(0, 1)
 	}
 	bytes := 8 * rows
 	switch class := v.Type.Class(); {
@@ -61,11 +62,11 @@ func rangeBytes(v *Vector, start, end int) int {
 	case class == types.Repeated:
 		for _, lane := range Lanes[int64](v)[start:end] {
 			first, last := SplitRange(lane)
-			bytes += rangeBytes(v.Children[0], first, last)
+			bytes += v.Children[0].RangeBytes(first, last)
 		}
 	case class == types.Record:
 		for _, field := range v.Children {
-			bytes += rangeBytes(field, start, end)
+			bytes += field.RangeBytes(start, end)
 		}
 	case v.IsWide():
 		bytes *= 2
