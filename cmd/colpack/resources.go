@@ -53,6 +53,9 @@ func (a *app) withDB(body func(ctx context.Context, db *colpack.DB, args []strin
 		if err != nil {
 			return usageError{err}
 		}
+		pacing, stop := context.WithCancel(command.Context())
+		defer stop()
+		go paceCollector(pacing, limit)
 		return cmp.Or(body(command.Context(), db, args), db.Close())
 	}
 }
@@ -60,8 +63,6 @@ func (a *app) withDB(body func(ctx context.Context, db *colpack.DB, args []strin
 // budgetWithin sets the collector to suit a limit on the whole process, and returns what is left
 // of the limit for queries.
 func budgetWithin(limitBytes int64) int64 {
-	// The collector sees neither arenas nor mappings, so its own limit is only a last guard. What
-	// keeps garbage within the slack is collecting more often where memory is tight.
 	debug.SetMemoryLimit(min(limitBytes-programBytes, debug.SetMemoryLimit(-1)))
 	if os.Getenv("GOGC") == "" {
 		debug.SetGCPercent(int(min(max(limitBytes/(10*colpack.MB), 25), 200)))
