@@ -83,7 +83,7 @@ func TestMisuseIsAnError(t *testing.T) {
 		"spare argument":  {db.SQL("select $1", 1, 2), colpack.ErrInvalidArgument},
 		"absent argument": {db.SQL("select $2, $1", 1), colpack.ErrInvalidArgument},
 		"odd argument":    {db.SQL("select $1", struct{}{}), colpack.ErrInvalidArgument},
-		"negative limit":  {db.SQL("select 1").Limit(-1), colpack.ErrInvalidQuery},
+		"negative limit":  {db.SQL("select 1").Limit(-1), colpack.ErrInvalidArgument},
 		"circular table":  {db.SQL("from loop"), colpack.ErrInvalidQuery},
 		"file in SQL":     {db.SQL("from 'go.mod'"), colpack.ErrDenied},
 		"reader in SQL":   {db.SQL("describe from read_csv('go.mod')"), colpack.ErrDenied},

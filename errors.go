@@ -73,7 +73,7 @@ func public(err error, text string) error {
 		return err
 	}
 	e := &QueryError{Code: string(f.Code), Message: err.Error(), Step: -1, cause: err}
-	if step, ok := errors.AsType[*fault.StepError](err); ok {
+	if step, ok := err.(*fault.StepError); ok { //nolint:errorlint // one further in is of a frame that SQL named
 		e.Step, text = step.Step, step.Text
 	}
 	if text != "" && f.Position >= 0 && f.Position <= len(text) {

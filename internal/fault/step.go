@@ -1,7 +1,5 @@
 package fault
 
-import "errors"
-
 // StepError is a failure in one step of a frame.
 type StepError struct {
 	Step int    // 0 is the source
@@ -15,7 +13,7 @@ func InStep(err error, step int, text string) error {
 	if err == nil {
 		return nil
 	}
-	if inner, ok := errors.AsType[*StepError](err); ok {
+	if inner, ok := err.(*StepError); ok { //nolint:errorlint // one further in has been placed anew
 		text = inner.Text
 	}
 	return &StepError{step, text, err}
