@@ -35,9 +35,9 @@ const SlotBytes = 24
 
 const (
 	// Tables with more slots than this miss the cache.
-	cachedSlots = 1 << 17
+	cachedSlots = 1 << 15
 	// prefetchRows is how many slots are asked for at once.
-	prefetchRows = 128
+	prefetchRows = 32
 )
 
 // inStrides calls visit for ranges that cover hashes, with the slots of each
@@ -47,6 +47,7 @@ func inStrides(slots, hashes []uint64, visit func(start, end int)) {
 		visit(0, len(hashes))
 		return
 	}
+	kernels.PrefetchSlots(slots, hashes[:min(prefetchRows, len(hashes))])
 	for start := 0; start < len(hashes); start += prefetchRows {
 		end := min(start+prefetchRows, len(hashes))
 		kernels.PrefetchSlots(slots, hashes[end:min(end+prefetchRows, len(hashes))])
@@ -99,13 +100,10 @@ func (g *Groups) Grow(capacity int) error {
 // Assign sets groups[i] to the number of key i, and adds the keys that are new.
 // There must be room for all of them to be.
 func (g *Groups) Assign(groups []uint32, keys *rows.Packed, hashes []uint64) error {
-	g.added, g.checked = g.added[:0], g.checked.All(keys.Len)
+	g.added, g.checked = vector.Resize(g.added, keys.Len)[:0], g.checked.All(keys.Len)
 	inStrides(g.slots, hashes, func(start, end int) { g.assignByHash(groups, hashes[:end], start) })
-	if err := g.keepAdded(keys); err != nil {
+	if err := g.keepAdded(keys); err != nil || len(g.added) == keys.Len {
 		return err
-	}
-	if g.checked.Count() == 0 {
-		return nil
 	}
 	for i := range g.verifier.mismatches(keys, &g.Keys.Packed, groups[:keys.Len], g.checked).Ones() {
 		at := search(g.slots, hashes[i], hashes[i]<<32, func(row int) bool { return keys.Equal(i, &g.Keys.Packed, row) })
@@ -123,8 +121,9 @@ func (g *Groups) Assign(groups []uint32, keys *rows.Packed, hashes []uint64) err
 // assignByHash takes keys with one tag to be equal. Here a tag is the low half
 // of a hash, which is all that Grow needs to place it again.
 func (g *Groups) assignByHash(groups []uint32, hashes []uint64, start int) {
-	slots, added, groups := g.slots, g.added, groups[:len(hashes)]
-	mask := uint64(len(slots) - 1)
+	slots, groups := g.slots, groups[:len(hashes)]
+	mask, first := uint64(len(slots)-1), g.Keys.Len
+	added, count := g.added[:len(hashes)], len(g.added)
 	for i := start; i < len(hashes); i++ {
 		at, tag := hashes[i]&mask, hashes[i]<<32
 		slot := slots[at]
@@ -132,14 +131,13 @@ func (g *Groups) assignByHash(groups []uint32, hashes []uint64, start int) {
 			at = (at + 1) & mask
 			slot = slots[at]
 		}
-		if slot == 0 {
-			slot = makeSlot(tag, g.Keys.Len+len(added))
-			slots[at], added = slot, append(added, uint32(i))
-			g.checked.Clear(i)
-		}
-		groups[i] = slotRow(slot)
+		// Whether a key is new cannot be predicted, so both cases do the same.
+		_, isNew := bits.Sub64(slot, 1, 0)
+		slot |= makeSlot(tag, first+count) & -isNew
+		slots[at], groups[i], added[count] = slot, slotRow(slot), uint32(i)
+		count += int(isNew)
 	}
-	g.added = added
+	g.added = added[:count]
 }
 
 // keepAdded appends the keys that are listed in g.added.

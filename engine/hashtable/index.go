@@ -50,7 +50,8 @@ type hashIndex struct {
 // NewHash builds a hash table.
 func NewHash(b Build, seed uint64) (Index, error) {
 	// While it stays in the cache, an emptier table saves mispredicted branches.
-	slots, err := memory.AllocZero[uint64](b.Account, max(slotsFor(b.Keys.Len), min(4*slotsFor(b.Keys.Len), cachedSlots)))
+	const roomySlots = 1 << 17
+	slots, err := memory.AllocZero[uint64](b.Account, max(slotsFor(b.Keys.Len), min(4*slotsFor(b.Keys.Len), roomySlots)))
 	if err != nil {
 		return nil, err
 	}
