@@ -1,6 +1,8 @@
 package eval
 
 import (
+	"math"
+	"math/bits"
 	"slices"
 
 	"github.com/colpack/colpack/engine/function"
@@ -25,7 +27,8 @@ type table struct {
 	lo, hi  int64
 	credit  int // rows seen since numbers was made
 
-	codes, coded vector.Vector
+	steps, codes, coded vector.Vector
+	reader              vector.Reader
 }
 
 const (
@@ -73,7 +76,16 @@ func (t *table) lookUp(want vector.Mask) *vector.Vector {
 
 // encode shows a flat vector as codes into t.numbers, or gives nil.
 func (t *table) encode(v *vector.Vector, want vector.Mask) *vector.Vector {
-	if !t.call.function.Costly || v.Type.Class() != types.Exact || v.Width > 8 || uint64(v.Max-v.Min) >= maxTableSpan {
+	if !t.call.function.Costly || v.Type.Class() != types.Exact || v.Width > 8 {
+		return nil
+	}
+	step := max(t.call.function.Step, 1)
+	if step > 1 {
+		if v = t.inSteps(v, step); v == nil {
+			return nil
+		}
+	}
+	if uint64(v.Max-v.Min) >= maxTableSpan {
 		return nil
 	}
 	t.credit += want.Count()
@@ -87,10 +99,10 @@ func (t *table) encode(v *vector.Vector, want vector.Mask) *vector.Vector {
 			return nil
 		}
 		numbers := vector.New(v.Type)
-		for i, lanes := 0, vector.Make[uint16](numbers, int(hi-lo)+1); i < len(lanes); i++ {
-			lanes[i] = uint16(i)
+		for i, lanes := 0, vector.Make[int64](numbers, int(hi-lo)+1); i < len(lanes); i++ {
+			lanes[i] = (lo + int64(i)) * step
 		}
-		numbers.SetRange(lo, lo, hi)
+		numbers.SetRange(0, lo*step, hi*step)
 		t.numbers, t.lo, t.hi, t.credit = &vector.Dictionary{Values: numbers}, lo, hi, 0
 	}
 	t.codes.Type = v.Type
@@ -102,6 +114,30 @@ func (t *table) encode(v *vector.Vector, want vector.Mask) *vector.Vector {
 	t.codes.SetRange(0, v.Min-t.lo, v.Max-t.lo)
 	t.codes.Encode(t.numbers)
 	return &t.codes
+}
+
+// inSteps divides v by step, rounding down, or gives nil if the quotients are too
+// far apart for a table.
+func (t *table) inSteps(v *vector.Vector, step int64) *vector.Vector {
+	const farFromInfinity = 1 << 62
+	if v.Min < -farFromInfinity || v.Max > farFromInfinity || uint64(v.Max-v.Min)/uint64(step) >= maxTableSpan-1 {
+		return nil
+	}
+	origin := v.Min - (v.Min%step+step)%step
+	reciprocal := math.MaxUint64 / uint64(step)
+	t.steps.Type = v.Type
+	lanes := vector.Make[uint16](&t.steps, v.Len)
+	for i, n := range t.reader.Ints(v) {
+		offset := uint64(n - origin)
+		quotient, _ := bits.Mul64(offset, reciprocal) // at most 1 too low
+		if offset-quotient*uint64(step) >= uint64(step) {
+			quotient++
+		}
+		lanes[i] = uint16(quotient)
+	}
+	t.steps.SetRange(origin/step, origin/step, origin/step+(v.Max-origin)/step)
+	t.steps.Valid = v.Valid
+	return &t.steps
 }
 
 // fill computes the results for a dictionary's values, unless they are too large.

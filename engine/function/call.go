@@ -35,6 +35,11 @@ type Call struct {
 	// timestamp. The binder puts its statement's one time in its place.
 	ReadsClock bool
 
+	// Step, if it is above 1, says that the result depends on the last argument
+	// only through that number divided by Step, rounded down, and that the
+	// other arguments are constants.
+	Step int64
+
 	// Bounds, if it is not nil, bounds the result given the arguments' bounds.
 	Bounds func(args []types.Bounds) types.Bounds
 

@@ -213,7 +213,7 @@ func castTemporal(from, to types.Type) *Call {
 			days, _ := split(n)
 			return days
 		}).typed(to, from).rising(0)
-		c.Fallible = from.Unit < types.Microseconds
+		c.Fallible, c.Step = from.Unit < types.Microseconds, secondsPerDay*from.Unit.PerSecond()
 		return c
 	case isStamp(from) && to == types.Time:
 		split := splitter(from)

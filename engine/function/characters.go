@@ -34,13 +34,13 @@ func isASCII(s string) bool {
 
 // characters counts the bytes that begin a character, eight at a time.
 func characters(s string) int64 {
-	if isASCII(s) {
-		return int64(len(s))
-	}
+	continuations := func(w uint64) int { return bits.OnesCount64(w &^ (w << 1) & highBits) }
 	n, i := len(s), 0
-	for ; i+8 <= len(s); i += 8 {
-		w := word(s, i)
-		n -= bits.OnesCount64(w &^ (w << 1) & highBits)
+	if len(s) >= 8 {
+		for ; i+8 < len(s); i += 8 {
+			n -= continuations(word(s, i))
+		}
+		return int64(n - continuations(word(s, len(s)-8)>>(8*(i+8-len(s))&63)))
 	}
 	for ; i < len(s); i++ {
 		if !utf8.RuneStart(s[i]) {

@@ -188,6 +188,7 @@ func (p *part) extract(args []Argument) (*Call, error) {
 		return nil, nil
 	}
 	c := ofMoment(t, func(_ *Frame, days, nanos int64) int64 { return p.of(days, nanos) })
+	c.Step = p.stepIn(t)
 	switch {
 	case p.rises:
 		c.rising(0).boundedIfFinite()
@@ -195,6 +196,18 @@ func (p *part) extract(args []Argument) (*Call, error) {
 		c.between(p.lo, p.hi).boundedIfFinite()
 	}
 	return c, nil
+}
+
+// stepIn is the Call.Step of a function of type t that ignores all below p.
+func (p *part) stepIn(t types.Type) int64 {
+	switch {
+	case t.Kind != types.KindTimestamp:
+	case p.months+p.days > 0:
+		return secondsPerDay * t.Unit.PerSecond()
+	case p.micros >= microsPerSecond:
+		return p.micros / microsPerSecond * t.Unit.PerSecond()
+	}
+	return 0
 }
 
 func (p *part) checkUnit() error {
@@ -240,6 +253,7 @@ func (p *part) truncate(args []Argument) (*Call, error) {
 		days, nanos := split(n)
 		return f.timestamp(p.floor(days, nanos/1000))
 	}).typed(result, t).fallible()
+	c.Step = p.stepIn(t)
 	if p.months > 12 { // years before 1 round up
 		return c, nil
 	}
