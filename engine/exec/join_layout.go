@@ -124,8 +124,12 @@ func (q *query) findInequalities(j *joinLayout, n *plan.Join) error {
 		return e.Args[0].Type.Class() == types.Float || left.Ranged && right.Ranged
 	}
 	if n.AsOf != nil {
-		if j.inequalities, j.asOf = []*expr.Expr{n.AsOf}, true; !ordersAsWord(n.AsOf) || j.across(n.AsOf) == nil {
-			return fault.New(fault.Unsupported, "an ASOF join cannot compare %s with %s; use numbers, dates or timestamps of one type", n.AsOf.Args[0].Type, n.AsOf.Args[1].Type)
+		e := n.AsOf
+		if !ordersAsWord(e) {
+			e = expr.Test(e.Op, narrowed(e.Args[0]), narrowed(e.Args[1]))
+		}
+		if j.inequalities, j.asOf = []*expr.Expr{e}, true; !ordersAsWord(e) || j.across(e) == nil {
+			return fault.New(fault.Unsupported, "an ASOF join cannot compare %s with %s; use numbers, dates or timestamps of one type", e.Args[0].Type, e.Args[1].Type)
 		}
 		return nil
 	}
@@ -136,6 +140,18 @@ func (q *query) findInequalities(j *joinLayout, n *plan.Join) error {
 		}
 	}
 	return nil
+}
+
+// narrowed casts a wide number to a type of one word. A value that needs more fails.
+func narrowed(e *expr.Expr) *expr.Expr {
+	const wordDigits = 18
+	switch t := e.Type; {
+	case t.IsInteger():
+		return expr.Cast(e, types.Int64)
+	case t.Kind == types.KindDecimal && t.Scale <= wordDigits:
+		return expr.Cast(e, types.Decimal(wordDigits, int(t.Scale)))
+	}
+	return e
 }
 
 // carry has one side carry c. A right key of an inner join equals the left key,
