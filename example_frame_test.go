@@ -75,7 +75,10 @@ func ExampleFrame_Arrow() {
 	ctx := context.Background()
 	db, _ := colpack.Open(colpack.Options{})
 	defer db.Close()
-	for batch := range db.SQL("select 7 as n").Arrow(ctx) {
+	for batch, err := range db.SQL("select 7 as n").Arrow(ctx) {
+		if err != nil {
+			panic(err)
+		}
 		reader, _ := array.NewRecordReader(batch.Schema(), []arrow.RecordBatch{batch})
 		table, err := db.FromArrow(ctx, reader)
 		fmt.Println(batch.Column(0), table.Len(), err)

@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"reflect"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -27,7 +28,9 @@ func sales(db *DB) (orders, cities *Frame) {
 func TestSteps(t *testing.T) {
 	db := openDB(t, Options{})
 	o, c := sales(db)
-	join := func(kind JoinKind, right *Frame) *Frame { return o.JoinWith(right, JoinOptions{Kind: kind, On: []string{"city"}}) }
+	join := func(kind JoinKind, right *Frame) *Frame {
+		return o.JoinWith(right, JoinOptions{Kind: kind, On: []string{"city"}})
+	}
 	window := func(w Window) *Frame { return o.Window("w", w).Select("w") }
 	claim := func(m JoinMethod) *Frame {
 		return o.JoinWith(c.Sort("k"), JoinOptions{On: []string{"id"}, RightOn: []string{"k"}, Method: m}).Where("right.k != 2").Select("id")
@@ -169,5 +172,72 @@ func TestLargeTableSpillsAndKeepsOrder(t *testing.T) {
 	}
 	if next != table.Len() || reports == 0 {
 		t.Errorf("%d rows of %d, and %d reports", next, table.Len(), reports)
+	}
+}
+
+func TestOnlyRowsThatAreNeededFail(t *testing.T) {
+	db := openDB(t, Options{})
+	err := db.RegisterFunc("inverse", func(out, x []int) error {
+		for i := range x {
+			out[i] = 12 / x[i]
+		}
+		return nil
+	})
+	base := must(db.FromColumns(t.Context(), []string{"x"}, []int{3, 0, 4})).Frame().Derive("y", "inverse(x)")
+	if got := rowsOf(t, base.Where("y > 3 && x != 0")) + "," + rowsOf(t, base.Drop("y").Limit(1)); err != nil || got != "3 | 4,3" {
+		t.Errorf("got %q and %v", got, err)
+	}
+	_, err = base.Sort("y").Stepwise(t.Context())
+	if e, _ := errors.AsType[*QueryError](err); !errors.Is(err, ErrBadValue) || e.Step != 1 {
+		t.Errorf("a function's panic gave %v", err)
+	}
+}
+
+func TestClaimsAcrossBatches(t *testing.T) {
+	db := openDB(t, Options{Threads: 2})
+	keys := func(key string) *Frame {
+		return must(db.SQL("select " + key + " as k from range(50000)").Collect(t.Context())).Frame()
+	}
+	for _, test := range []struct {
+		key    string
+		method JoinMethod
+		want   error
+	}{
+		{"range * 999", Merge, nil}, {"range % 8192", Merge, ErrFalseClaim},
+		{"-range", DirectAddress, nil}, {"range * 999", DirectAddress, ErrFalseClaim},
+	} {
+		f := keys(test.key)
+		if n, err := f.JoinWith(f, JoinOptions{On: []string{"k"}, Method: test.method}).Count(t.Context()); !errors.Is(err, test.want) || err == nil && n != 50000 {
+			t.Errorf("%v gave %d rows and %v", test, n, err)
+		}
+	}
+}
+
+func TestBreakAndCloseFreeEverything(t *testing.T) {
+	db := openDB(t, Options{})
+	table := must(db.SQL("from range(100000) t(i)").Collect(t.Context()))
+	base := table.Frame()
+	var readers sync.WaitGroup
+	for k := range 4 {
+		readers.Go(func() {
+			for r, err := range Structs[struct{ I int }](t.Context(), base.Where(Col("i").Ge(k)).GroupBy("i").Agg()) {
+				if r.I != k || err != nil {
+					t.Errorf("reader %d got %v and %v", k, r, err)
+				}
+				break
+			}
+		})
+	}
+	readers.Wait()
+	table.Close()
+	if _, err := base.Count(t.Context()); !errors.Is(err, ErrUnknownDataset) || db.HeldBytes() != 0 {
+		t.Errorf("a closed table gave %v, with %d bytes held", err, db.HeldBytes())
+	}
+	path := filepath.Join(t.TempDir(), "t.colpack")
+	w := must(db.NewWriter(t.Context(), path))
+	first, second := w.Append([]struct{ A int }{{1}}), w.Append([]struct{ B int }{{2}})
+	_, commit := w.Commit()
+	if _, open := db.Dataset(path); first != nil || !errors.Is(second, ErrTypeMismatch) || commit == nil || open == nil {
+		t.Errorf("a writer given other columns gave %v, %v, %v and %v", first, second, commit, open)
 	}
 }
