@@ -1,11 +1,10 @@
 -- Single-table queries over TPC-H data. lineitem_by_date is lineitem, clustered
--- by ship date.
+-- by ship date. All but the first were written after the scan and grouping were
+-- tuned on TPC-H.
 
 -- name: one-day
 -- report: chunks
 select count(*), sum(l_extendedprice) from lineitem_by_date where l_shipdate = date '1995-06-17';
-
--- The rest were written after the scan and grouping were tuned on TPC-H.
 
 -- name: late-by-mode
 select l_shipmode, year(l_shipdate) as shipped, count(*), avg(l_receiptdate - l_commitdate), max(l_extendedprice)
