@@ -169,7 +169,7 @@ func (q *query) describe(n plan.Node, exprs []*expr.Expr) []rows.Column {
 // column describes up to maxRows values for packing. Texts that repeat much are
 // interned, as far as the query has memory set aside for that.
 func (q *query) column(t types.Type, b types.Bounds, maxRows float64) rows.Column {
-	const maxDistinct, minRepeats = 1 << 14, 4
+	const maxDistinct, minRepeats = 1 << 11, 16
 	c := rows.Column{Type: t, Bounds: b}
 	if t.Class() == types.Text && b.MaxBytes > 0 && b.Distinct > 0 && b.Distinct <= maxDistinct && float64(minRepeats*b.Distinct) <= maxRows {
 		bytes := rows.InternedBytes(b) * int64(1+len(q.workers))
