@@ -31,6 +31,7 @@ type Budget struct {
 	// promisedBytes is what accounts plan to take and have not yet.
 	promisedBytes atomic.Int64
 	admission
+	headroom *headroom
 
 	mu         sync.Mutex
 	heldBytes  int64            // by accounts
@@ -41,7 +42,7 @@ type Budget struct {
 
 // NewBudget makes a budget of limitBytes.
 func NewBudget(limitBytes int64) *Budget {
-	return &Budget{limitBytes: limitBytes, admission: newAdmission(), idle: map[int][][]byte{}}
+	return &Budget{limitBytes: limitBytes, admission: newAdmission(), headroom: headroomFor(limitBytes), idle: map[int][][]byte{}}
 }
 
 // Limit is the size of the budget in bytes.
@@ -87,6 +88,7 @@ func (b *Budget) Close() {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	b.dropIdle(b.idleBytes)
+	b.headroom = nil
 }
 
 // claim calls try, under the lock, until it succeeds or nothing can be spilled.
