@@ -5,6 +5,7 @@ import (
 	"hash/crc32"
 	"os"
 	"sync"
+	"sync/atomic"
 
 	"github.com/dustin/go-humanize"
 	"github.com/minio/minlz"
@@ -16,6 +17,8 @@ import (
 type file struct {
 	folder   string
 	maxBytes int64
+	// plainPages is how many more pages go as they are before one is compressed.
+	plainPages atomic.Int64
 
 	mu     sync.Mutex
 	handle *os.File
@@ -38,6 +41,10 @@ const (
 	// A larger page holds one huge row, and compressing it would take a
 	// second buffer that the budget does not know of.
 	maxCompressedBytes = 1 << 20
+	// Compressing takes several times as long as writing. Unless space is
+	// limited, it goes on only while pages shrink to a third.
+	paidRatio         = 3
+	pagesBetweenTries = 63
 )
 
 var (
@@ -49,12 +56,15 @@ func granules(bytes int) int { return (bytes + granuleBytes - 1) / granuleBytes 
 
 func (f *file) write(data []byte, compress bool) (*extent, error) {
 	e := &extent{}
-	if compress && len(data) <= maxCompressedBytes {
+	if compress && len(data) <= maxCompressedBytes && f.plainPages.Add(-1) < 0 {
 		buffer := buffers.Get().(*[]byte)
 		defer buffers.Put(buffer)
 		packed, err := minlz.Encode((*buffer)[:cap(*buffer)], data, minlz.LevelFastest)
 		if err != nil {
 			return nil, f.failure(err)
+		}
+		if len(packed)*paidRatio > len(data) && f.maxBytes == 0 {
+			f.plainPages.Store(pagesBetweenTries)
 		}
 		if *buffer = packed; len(packed) < len(data)*7/8 {
 			data, e.compressed = packed, true
