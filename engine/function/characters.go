@@ -14,24 +14,6 @@ const highBits = 0x8080808080808080
 
 func word(s string, at int) uint64 { return binary.LittleEndian.Uint64(vector.AsBytes(s)[at:]) }
 
-func isASCII(s string) bool {
-	var all uint64
-	b := vector.AsBytes(s)
-	if len(b) < 8 {
-		for _, c := range b {
-			all |= uint64(c)
-		}
-		return all&highBits == 0
-	}
-	for all = word(s, len(s)-8); len(b) >= 16; b = b[16:] {
-		all |= binary.LittleEndian.Uint64(b) | binary.LittleEndian.Uint64(b[8:])
-	}
-	if len(b) >= 8 {
-		all |= binary.LittleEndian.Uint64(b)
-	}
-	return all&highBits == 0
-}
-
 // characters counts the bytes that begin a character, eight at a time.
 func characters(s string) int64 {
 	continuations := func(w uint64) int { return bits.OnesCount64(w &^ (w << 1) & highBits) }

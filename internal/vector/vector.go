@@ -109,7 +109,7 @@ func Lanes[T Element](v *Vector) []T { return Cast[T](v.lanes) }
 // Cast shows the memory of s as another type that holds no pointers.
 func Cast[To, From any](s []From) []To {
 	from, to := unsafe.Sizeof(*new(From)), unsafe.Sizeof(*new(To))
-	if cap(s) == 0 {
+	if uintptr(cap(s))*from < to {
 		return nil
 	}
 	all := unsafe.Slice((*To)(unsafe.Pointer(unsafe.SliceData(s))), uintptr(cap(s))*from/to)
