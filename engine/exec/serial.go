@@ -25,9 +25,13 @@ func hasOrder(n plan.Node) bool {
 // serial runs n in parallel, but gives out its batches one at a time and in its
 // order. It stops n once there have been wantedRows, though out may see more.
 func (q *query) serial(s *step, n plan.Node, wantedRows int64, out sink) error {
+	return q.sequence(s, n, hasOrder(n), wantedRows, out)
+}
+
+func (q *query) sequence(s *step, n plan.Node, inOrder bool, wantedRows int64, out sink) error {
 	seq := &sequencer{q: q, step: s, out: out, wantedRows: wantedRows, enough: errors.New("enough rows")}
 	push := seq.pushAnyOrder
-	if hasOrder(n) && len(q.workers) > 1 {
+	if inOrder && len(q.workers) > 1 {
 		seq.waiting, seq.maxWaitingBytes = map[int64][]waitingBatch{}, min(q.allowance()/4, maxWaitingBytes*int64(len(q.workers)))
 		push = seq.pushInOrder
 	}
@@ -57,6 +61,7 @@ type sequencer struct {
 
 	mu              sync.Mutex
 	givenRows       int64
+	failure         error                    // of out, which is then not called again
 	waiting         map[int64][]waitingBatch // by morsel
 	waitingBytes    int64
 	maxWaitingBytes int64
@@ -70,17 +75,13 @@ type waitingBatch struct {
 func (s *sequencer) pushAnyOrder(w *worker, b *vector.Batch) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.givenRows >= s.wantedRows {
+	if s.failure == nil && s.givenRows < s.wantedRows {
+		s.failure = s.out(w, b)
+	}
+	if s.givenRows += int64(b.Len); s.failure == nil && s.givenRows >= s.wantedRows {
 		return s.enough
 	}
-	if err := s.out(w, b); err != nil {
-		s.wantedRows = 0 // out is not called again
-		return err
-	}
-	if s.givenRows += int64(b.Len); s.givenRows >= s.wantedRows {
-		return s.enough
-	}
-	return nil
+	return s.failure
 }
 
 func (s *sequencer) pushInOrder(w *worker, b *vector.Batch) error {
@@ -181,7 +182,9 @@ func (q *query) limit(s *step, n *plan.Limit, out sink) error {
 	}
 	var seen int64
 	var part vector.Batch
-	return q.serial(s, n.Input, end, func(w *worker, b *vector.Batch) error {
+	// Always in order: out may wait for an older morsel, in a later sequencer,
+	// and must not hold the lock of pushAnyOrder, which that morsel needs.
+	return q.sequence(s, n.Input, true, end, func(w *worker, b *vector.Batch) error {
 		from, to := max(n.Offset-seen, 0), min(end-seen, int64(b.Len))
 		seen += int64(b.Len)
 		if from >= to {
