@@ -12,7 +12,7 @@ func (s *Store) NewBlock(shape rows.Shape, at []rows.Row, bytes int) (Block, err
 	if err != nil {
 		return Block{}, err
 	}
-	pg.rows, pg.usedBytes = len(at), bytes
+	pg.rows, pg.usedBytes = uint32(len(at)), uint32(bytes)
 	shape.Copy(pg.data, at)
 	return Block{pg}, pg.unpin()
 }
@@ -27,10 +27,10 @@ func (r Run) Blocks() []Block {
 }
 
 // Rows is the number of rows.
-func (b Block) Rows() int { return b.page.rows }
+func (b Block) Rows() int { return int(b.page.rows) }
 
 // Bytes is the size of the rows.
-func (b Block) Bytes() int { return b.page.usedBytes }
+func (b Block) Bytes() int { return int(b.page.usedBytes) }
 
 // Pin gives the address of the first row, which holds until Unpin or Free.
 func (b Block) Pin() (rows.Row, error) {

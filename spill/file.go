@@ -29,12 +29,14 @@ type file struct {
 }
 
 // extent is where a page lies in the file.
+// It is compressed if it is shorter than the page.
 type extent struct {
-	offset     int64
-	bytes      int
-	checksum   uint32
-	compressed bool
+	offset   int64
+	bytes    uint32
+	checksum uint32
 }
+
+func (e extent) exists() bool { return e.bytes > 0 }
 
 const (
 	granuleBytes = 4 << 10
@@ -52,30 +54,29 @@ var (
 	buffers    = sync.Pool{New: func() any { return new([]byte) }}
 )
 
-func granules(bytes int) int { return (bytes + granuleBytes - 1) / granuleBytes }
+func (e extent) granules() int { return (int(e.bytes) + granuleBytes - 1) / granuleBytes }
 
-func (f *file) write(data []byte, compress bool) (*extent, error) {
-	e := &extent{}
+func (f *file) write(data []byte, compress bool) (extent, error) {
 	if compress && len(data) <= maxCompressedBytes && f.plainPages.Add(-1) < 0 {
 		buffer := buffers.Get().(*[]byte)
 		defer buffers.Put(buffer)
 		packed, err := minlz.Encode((*buffer)[:cap(*buffer)], data, minlz.LevelFastest)
 		if err != nil {
-			return nil, f.failure(err)
+			return extent{}, f.failure(err)
 		}
 		if len(packed)*paidRatio > len(data) && f.maxBytes == 0 {
 			f.plainPages.Store(pagesBetweenTries)
 		}
 		if *buffer = packed; len(packed) < len(data)*7/8 {
-			data, e.compressed = packed, true
+			data = packed
 		}
 	}
-	e.bytes, e.checksum = len(data), crc32.Checksum(data, castagnoli)
-	if err := f.place(e); err != nil {
-		return nil, err
+	e := extent{bytes: uint32(len(data)), checksum: crc32.Checksum(data, castagnoli)}
+	if err := f.place(&e); err != nil {
+		return extent{}, err
 	}
 	if _, err := f.handle.WriteAt(data, e.offset); err != nil {
-		return nil, f.failure(err)
+		return extent{}, f.failure(err)
 	}
 	return e, nil
 }
@@ -89,7 +90,7 @@ func (f *file) place(e *extent) (err error) {
 		}
 		f.unused = map[int][]int64{}
 	}
-	size := granules(e.bytes)
+	size := e.granules()
 	if offsets := f.unused[size]; len(offsets) > 0 {
 		e.offset, f.unused[size] = offsets[len(offsets)-1], offsets[:len(offsets)-1]
 		return nil
@@ -102,20 +103,20 @@ func (f *file) place(e *extent) (err error) {
 	return nil
 }
 
-func (f *file) release(e *extent) {
+func (f *file) release(e extent) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	size := granules(e.bytes)
+	size := e.granules()
 	f.unused[size] = append(f.unused[size], e.offset)
 }
 
 // read fills page from e.
-func (f *file) read(page []byte, e *extent) error {
-	stored := page
-	if e.compressed {
+func (f *file) read(page []byte, e extent) error {
+	stored, compressed := page, int(e.bytes) < len(page)
+	if compressed {
 		buffer := buffers.Get().(*[]byte)
 		defer buffers.Put(buffer)
-		if cap(*buffer) < e.bytes {
+		if cap(*buffer) < int(e.bytes) {
 			*buffer = make([]byte, len(page))
 		}
 		stored = (*buffer)[:e.bytes]
@@ -125,7 +126,7 @@ func (f *file) read(page []byte, e *extent) error {
 	case err != nil:
 	case crc32.Checksum(stored, castagnoli) != e.checksum:
 		err = errors.New("a page read back with the wrong checksum")
-	case e.compressed:
+	case compressed:
 		_, err = minlz.Decode(page, stored)
 	}
 	if err != nil {

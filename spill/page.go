@@ -8,42 +8,70 @@ import (
 )
 
 // page is whole rows. It is written once, while pinned, and is then read-only.
+// This much of it stays in memory for each page on disk, so it is kept small.
 type page struct {
-	store     *Store
-	rows      int
-	usedBytes int
-	hasTexts  bool
-
+	store  *Store
 	mu     sync.Mutex
-	data   []byte // nil while only the file has it
-	pins   int
-	extent *extent // nil until written out
+	*frame // nil while only the file has the page
+	extent extent
 
-	// Under the pool's lock.
-	listed      *list.Element
-	listedBytes int64
+	rows, usedBytes uint32
 }
+
+// frame is a page in memory.
+type frame struct {
+	data     []byte
+	pins     int
+	hasTexts bool
+	listed   *list.Element // under the pool's lock
+}
+
+const (
+	// pageEntryBytes is a page and its place in a run.
+	pageEntryBytes = 64
+	// Entries are reserved so many at a time.
+	entriesPerReservation = 256
+)
 
 // newPage makes a pinned page.
 func (s *Store) newPage(bytes int, hasTexts bool) (*page, error) {
+	if s.pageCount.Add(1)%entriesPerReservation == 0 {
+		if err := s.account.Reserve(entriesPerReservation * pageEntryBytes); err != nil {
+			s.pageCount.Add(-1)
+			return nil, err
+		}
+	}
 	data, err := memory.Alloc[byte](s.account, bytes)
 	if err != nil {
 		return nil, err
 	}
-	p := &page{store: s, data: data, pins: 1, hasTexts: hasTexts}
+	p := &page{store: s}
+	p.setFrame(&frame{data: data, pins: 1, hasTexts: hasTexts})
+	return p, nil
+}
+
+// setFrame frees the page's memory if f is nil. The caller has its lock.
+func (p *page) setFrame(f *frame) {
+	s := p.store
+	if f == nil {
+		memory.Free(s.account, p.data)
+	}
+	p.frame = f
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.pages[p] = struct{}{}
-	return p, nil
+	if f == nil {
+		delete(s.resident, p)
+	} else {
+		s.resident[p] = struct{}{}
+	}
 }
 
 // pin brings the page into memory and keeps it there until unpin.
 func (p *page) pin() ([]byte, error) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.unlist()
-	if p.data == nil {
-		data, err := memory.Alloc[byte](p.store.account, p.usedBytes)
+	if p.frame == nil {
+		data, err := memory.Alloc[byte](p.store.account, int(p.usedBytes))
 		if err != nil {
 			return nil, err
 		}
@@ -51,8 +79,9 @@ func (p *page) pin() ([]byte, error) {
 			memory.Free(p.store.account, data)
 			return nil, err
 		}
-		p.data = data
+		p.setFrame(&frame{data: data})
 	}
+	p.unlist()
 	p.pins++
 	return p.data, nil
 }
@@ -69,43 +98,52 @@ func (p *page) unpin() error {
 	}
 	pool.mu.Lock()
 	defer pool.mu.Unlock()
-	p.listed, p.listedBytes = pool.revocable.PushBack(p), int64(len(p.data))
-	pool.revocableBytes += p.listedBytes
+	p.listed = pool.revocable.PushBack(p)
+	pool.revocableBytes += int64(len(p.data))
 	return nil
 }
 
 // evict frees the page's memory, once the file has it. The caller has its lock.
 func (p *page) evict() (err error) {
-	if p.extent == nil {
+	if !p.extent.exists() {
 		// Words are packed already; only texts repay compression.
 		if p.extent, err = p.store.pool.file.write(p.data[:p.usedBytes], p.hasTexts); err != nil {
 			return err
 		}
 		p.store.spilledBytes.Add(int64(p.extent.bytes))
 	}
-	memory.Free(p.store.account, p.data)
-	p.data = nil
+	p.setFrame(nil)
 	return nil
 }
 
+// unlist makes a page in memory irrevocable. The caller has its lock.
 func (p *page) unlist() {
 	pool := p.store.pool
 	pool.mu.Lock()
 	defer pool.mu.Unlock()
-	pool.unlist(p)
+	if p.listed != nil {
+		pool.revocable.Remove(p.listed)
+		pool.revocableBytes -= int64(len(p.data))
+		p.listed = nil
+	}
 }
 
+// free may be called more than once.
 func (p *page) free() {
-	p.store.mu.Lock()
-	delete(p.store.pages, p)
-	p.store.mu.Unlock()
-
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.unlist()
-	memory.Free(p.store.account, p.data)
-	if p.extent != nil {
-		p.store.pool.file.release(p.extent)
+	if p.frame == nil && !p.extent.exists() {
+		return
 	}
-	p.data, p.extent = nil, nil
+	if p.frame != nil {
+		p.unlist()
+		p.setFrame(nil)
+	}
+	if p.extent.exists() {
+		p.store.pool.file.release(p.extent)
+		p.extent = extent{}
+	}
+	if s := p.store; (s.pageCount.Add(-1)+1)%entriesPerReservation == 0 {
+		s.account.Release(entriesPerReservation * pageEntryBytes)
+	}
 }

@@ -10,6 +10,8 @@ package spill
 
 import (
 	"container/list"
+	"maps"
+	"slices"
 	"sync"
 	"sync/atomic"
 
@@ -93,7 +95,7 @@ func (p *Pool) lockVictim() (victim *page, progress bool) {
 			victim.listed = nil
 			return victim, true
 		}
-		listedBytes += victim.listedBytes
+		listedBytes += int64(len(victim.data))
 	}
 	if p.revocableBytes > listedBytes {
 		p.evicted.Wait()
@@ -102,33 +104,29 @@ func (p *Pool) lockVictim() (victim *page, progress bool) {
 	return nil, listedBytes > 0
 }
 
-// unlist makes a page irrevocable. The caller has the pool's lock.
-func (p *Pool) unlist(pg *page) {
-	if pg.listed != nil {
-		p.revocable.Remove(pg.listed)
-		p.revocableBytes -= pg.listedBytes
-		pg.listed = nil
-	}
-}
-
 // Store is one operator's pages.
 type Store struct {
 	pool         *Pool
 	account      *memory.Account
 	spilledBytes atomic.Int64
+	pageCount    atomic.Int64
 
-	mu    sync.Mutex
-	pages map[*page]struct{}
+	mu       sync.Mutex
+	resident map[*page]struct{}
 }
 
 // NewStore makes a store whose pages count against account.
 func (p *Pool) NewStore(account *memory.Account) *Store {
-	return &Store{pool: p, account: account, pages: map[*page]struct{}{}}
+	return &Store{pool: p, account: account, resident: map[*page]struct{}{}}
 }
 
-// Close frees every page that is left, pinned or not.
+// Close frees every page in memory, pinned or not. It comes before the closing
+// of the store's account.
 func (s *Store) Close() {
-	for pg := range s.pages {
+	s.mu.Lock()
+	pages := slices.Collect(maps.Keys(s.resident))
+	s.mu.Unlock()
+	for _, pg := range pages {
 		pg.free()
 	}
 }

@@ -75,7 +75,7 @@ func (r *Reader) NextRows() ([]rows.Row, error) {
 			return nil, err
 		}
 		r.current, r.pages = r.pages[0], r.pages[1:]
-		r.next, r.rowsLeft = rows.RowAt(data, 0), r.current.rows
+		r.next, r.rowsLeft = rows.RowAt(data, 0), int(r.current.rows)
 	}
 	r.at = vector.Resize(r.at, min(r.rowsLeft, vector.MaxRows))
 	r.next = r.shape.Walk(r.at, r.next)

@@ -20,11 +20,12 @@ const (
 )
 
 func newStore(t *testing.T, o Options) *Store {
-	budget := memory.NewBudget(1 << 20)
+	budget := memory.NewBudget(3 << 19)
 	account, pool := budget.NewAccount("a test"), NewPool(budget, o)
 	store := pool.NewStore(account)
 	t.Cleanup(func() {
 		store.Close()
+		account.Close()
 		if err := pool.Close(); err != nil || budget.Held() != 0 {
 			t.Errorf("error %v, with %d bytes held", err, budget.Held())
 		}

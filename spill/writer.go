@@ -11,7 +11,7 @@ import (
 // The sizes of pages. A run's first page is smaller still, because most runs of
 // a small query never fill one.
 const (
-	MinPageBytes   = 32 << 10
+	MinPageBytes   = 64 << 10
 	MaxPageBytes   = 256 << 10
 	firstPageBytes = 4 << 10
 	// maxFilledBytes keeps a batch of large rows from being pinned all at once.
@@ -116,7 +116,7 @@ func (w *Writer) closePage(part int) bool {
 		return false
 	}
 	pg := run.pages[len(run.pages)-1]
-	pg.rows, pg.usedBytes = c.rows, max(int(c.next-rows.RowAt(pg.data, 0)), 1)
+	pg.rows, pg.usedBytes = uint32(c.rows), max(uint32(c.next-rows.RowAt(pg.data, 0)), 1)
 	run.Rows += int64(pg.rows)
 	run.Bytes += int64(pg.usedBytes)
 	w.filledBytes += len(pg.data)

@@ -39,8 +39,7 @@ type Options struct {
 	Profile *Profile
 }
 
-// LeastWorkerBytes is the memory with which a worker can finish a plan: its
-// batches, and the smallest tables and open pages of its steps.
+// LeastWorkerBytes is the memory set aside for each worker's batches.
 const LeastWorkerBytes = 4 << 20
 
 // stream is a step that is ready to run, once.

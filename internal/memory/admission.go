@@ -10,8 +10,9 @@ import (
 // Ticket is a query's place among those that share a budget.
 type Ticket struct {
 	budget *Budget
-	// least is promised and never used, so that no operator's plan takes the
-	// last of what the query needs in order to finish.
+	// least is reserved for the workers' batches, which are on the Go heap.
+	// Half as much again is promised, so that no operator's plan takes the last
+	// of what the query needs in order to finish.
 	least       *Account
 	pausedSince atomic.Pointer[time.Time]
 }
@@ -51,7 +52,10 @@ func (b *Budget) Admit(ctx context.Context, leastBytes int64) (*Ticket, error) {
 		}
 	}
 	t := &Ticket{budget: b, least: b.NewAccount("a query")}
-	t.least.Promise(leastBytes)
+	if err := t.least.Reserve(leastBytes); err != nil {
+		return nil, err
+	}
+	t.least.Promise(leastBytes / 2)
 	b.admission.mu.Lock()
 	defer b.admission.mu.Unlock()
 	b.tickets[t] = struct{}{}
