@@ -107,5 +107,6 @@ func (q *query) measure(s *step, run stream) stream {
 
 func (s *step) release() {
 	s.store.Close()
+	s.paged.Close()
 	s.account.Close()
 }
