@@ -7,7 +7,6 @@ import (
 	"errors"
 	"io"
 	"maps"
-	"os"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -17,6 +16,7 @@ import (
 	"github.com/colpack/colpack/internal/fault"
 	"github.com/colpack/colpack/internal/memory"
 	"github.com/colpack/colpack/internal/tuning"
+	"github.com/colpack/colpack/internal/vfs"
 )
 
 // Options is what an Engine may use.
@@ -48,11 +48,11 @@ type Engine struct {
 	tableAccount *memory.Account // for every Table
 	tableBytes   atomic.Int64
 
-	mu         sync.Mutex
-	tables     map[string]Query
-	functions  []*function.Call
-	folder     string // where CREATE TABLE puts datasets, or empty
-	tempFolder string // made for the first temporary table
+	mu        sync.Mutex
+	tables    map[string]Query
+	functions []*function.Call
+	folder    string      // where CREATE TABLE puts datasets, or empty
+	scratch   vfs.Scratch // made for the first temporary table
 }
 
 // ErrClosed is the error of whatever runs during or after Close.
@@ -77,7 +77,7 @@ func (e *Engine) Close() error {
 		return nil
 	}
 	e.running.Wait()
-	err := errors.Join(e.store.Close(), os.RemoveAll(e.tempFolder))
+	err := errors.Join(e.store.Close(), e.scratch.Close())
 	e.tableAccount.Close()
 	e.Budget.Close()
 	return err

@@ -13,6 +13,7 @@ import (
 	"github.com/colpack/colpack/engine/sql"
 	"github.com/colpack/colpack/internal/fault"
 	"github.com/colpack/colpack/internal/types"
+	"github.com/colpack/colpack/internal/vfs"
 )
 
 // QueryOf gives the rows of a statement, or nil for one that changes something instead.
@@ -129,16 +130,16 @@ func (e *Engine) folderFor(temporary bool) (_ string, err error) {
 	if e.folder != "" && !temporary {
 		return e.folder, nil
 	}
-	if e.tempFolder == "" {
-		e.tempFolder, err = os.MkdirTemp(e.SpillFolder, "colpack-")
+	if e.scratch.Path == "" {
+		e.scratch, err = vfs.NewScratch(e.SpillFolder)
 	}
-	return e.tempFolder, err
+	return e.scratch.Path, err
 }
 
 func (e *Engine) isTemporary(d Dataset) bool {
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	return filepath.Dir(d.Path) == e.tempFolder
+	return filepath.Dir(d.Path) == e.scratch.Path
 }
 
 func (e *Engine) drop(s *sql.Drop) error {
