@@ -72,7 +72,7 @@ func Run(ctx context.Context, root plan.Node, o Options, emit func(*vector.Batch
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 	q := &query{Options: o, seed: rand.Uint64(), live: map[*plan.Scan][]scan.Live{}, commons: map[*plan.Common]*commonTable{}}
-	if q.ticket, err = o.Budget.Admit(ctx, min(int64(o.Workers)*LeastWorkerBytes, o.Budget.Limit()/4)); err != nil {
+	if q.ticket, err = o.Budget.Admit(ctx, min(int64(o.Workers)*LeastWorkerBytes, o.Budget.Limit()/8)); err != nil {
 		return err
 	}
 	defer q.ticket.Leave()

@@ -11,7 +11,7 @@ import (
 type Ticket struct {
 	budget *Budget
 	// least is reserved for the workers' batches, which are on the Go heap.
-	// Half as much again is promised, so that no operator's plan takes the last
+	// As much again is promised, so that no operator's plan takes the last
 	// of what the query needs in order to finish.
 	least       *Account
 	pausedSince atomic.Pointer[time.Time]
@@ -33,7 +33,7 @@ func newAdmission() admission {
 // others stop waiting for it. That consumer may be the one in the queue.
 const stalledAfter = 50 * time.Millisecond
 
-// Admit waits, in turn, until twice leastBytes are spare or no running query
+// Admit waits, in turn, until four times leastBytes are spare or no running query
 // will free any. It is the only wait for memory, and the caller holds none, so
 // there is no deadlock.
 func (b *Budget) Admit(ctx context.Context, leastBytes int64) (*Ticket, error) {
@@ -43,7 +43,7 @@ func (b *Budget) Admit(ctx context.Context, leastBytes int64) (*Ticket, error) {
 	case <-ctx.Done():
 		return nil, context.Cause(ctx)
 	}
-	for b.Spare() < 2*leastBytes && b.anyAdvancing() {
+	for b.Spare() < 4*leastBytes && b.anyAdvancing() {
 		select {
 		case <-b.left:
 		case <-time.After(stalledAfter / 5):
@@ -55,7 +55,7 @@ func (b *Budget) Admit(ctx context.Context, leastBytes int64) (*Ticket, error) {
 	if err := t.least.Reserve(leastBytes); err != nil {
 		return nil, err
 	}
-	t.least.Promise(leastBytes / 2)
+	t.least.Promise(leastBytes)
 	b.admission.mu.Lock()
 	defer b.admission.mu.Unlock()
 	b.tickets[t] = struct{}{}
