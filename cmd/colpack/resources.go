@@ -17,7 +17,7 @@ const (
 	minMemoryBytes = 64 * colpack.MB
 	// programBytes is the resident size of the program's own code, data and stacks, and of
 	// the Go runtime's tables.
-	programBytes = 26 * colpack.MB
+	programBytes = 28 * colpack.MB
 	// minSlackBytes is the least room left for garbage, and for what is too small to reserve.
 	minSlackBytes = 12 * colpack.MB
 )
