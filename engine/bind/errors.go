@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/colpack/colpack/engine/function"
 	"github.com/colpack/colpack/engine/sql"
 	"github.com/colpack/colpack/internal/fault"
 )
@@ -83,18 +84,5 @@ func editDistance(a, b string) int {
 	const compared = 64
 	a, b = a[:min(len(a), compared)], b[:min(len(b), compared)]
 	var row [compared + 1]int
-	for j := range row {
-		row[j] = j
-	}
-	for i := range len(a) {
-		diagonal := row[0]
-		row[0]++
-		for j := range len(b) {
-			if a[i] != b[j] {
-				diagonal++
-			}
-			diagonal, row[j+1] = row[j+1], min(diagonal, row[j]+1, row[j+1]+1)
-		}
-	}
-	return row[len(b)]
+	return function.EditDistance(a, b, row[:])
 }

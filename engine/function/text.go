@@ -288,24 +288,30 @@ func stripAccents(s string) string {
 }
 
 func levenshtein() *Call {
-	var distances []int64 // from the bytes of a so far to each prefix of b
+	var distances []int // from the bytes of a so far to each prefix of b
 	return pure2(func(a, b string) int64 {
 		distances = vector.Resize(distances, len(b)+1)
-		for j := range distances {
-			distances[j] = int64(j)
-		}
-		for i := range len(a) {
-			diagonal := distances[0]
-			distances[0]++
-			for j := range len(b) {
-				if a[i] != b[j] {
-					diagonal++
-				}
-				diagonal, distances[j+1] = distances[j+1], min(diagonal, distances[j]+1, distances[j+1]+1)
-			}
-		}
-		return distances[len(b)]
+		return int64(EditDistance(a, b, distances))
 	})
+}
+
+// EditDistance counts the bytes to insert, remove or change to turn a into b.
+// row is scratch, longer than b.
+func EditDistance(a, b string, row []int) int {
+	for j := range len(b) + 1 {
+		row[j] = j
+	}
+	for i := range len(a) {
+		diagonal := row[0]
+		row[0]++
+		for j := range len(b) {
+			if a[i] != b[j] {
+				diagonal++
+			}
+			diagonal, row[j+1] = row[j+1], min(diagonal, row[j]+1, row[j+1]+1)
+		}
+	}
+	return row[len(b)]
 }
 
 var errLengths = fault.New(fault.BadValue, "their lengths differ")
