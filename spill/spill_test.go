@@ -20,7 +20,7 @@ const (
 )
 
 func newStore(t *testing.T, o Options) *Store {
-	budget := memory.NewBudget(3 << 19)
+	budget := memory.NewBudget(2 << 20)
 	account, pool := budget.NewAccount("a test"), NewPool(budget, o)
 	store := pool.NewStore(account)
 	t.Cleanup(func() {
@@ -78,18 +78,23 @@ func checkNumbers(runs []Run) error {
 func TestWritersRevokeEachOthersPages(t *testing.T) {
 	folder := t.TempDir()
 	store := newStore(t, Options{Folder: folder})
-	var workers errgroup.Group
-	for range 3 {
-		workers.Go(func() error {
-			runs, err := writeNumbers(store)
-			if err != nil {
-				return err
-			}
-			return checkNumbers(runs)
+	// Nobody reads until all have written, so the rows exceed the budget however they are scheduled.
+	var writers, readers errgroup.Group
+	var written [3][]Run
+	for i := range written {
+		writers.Go(func() (err error) {
+			written[i], err = writeNumbers(store)
+			return err
 		})
 	}
-	if err := workers.Wait(); err != nil || store.SpilledBytes() == 0 {
+	if err := writers.Wait(); err != nil || store.SpilledBytes() == 0 {
 		t.Fatalf("error %v, with %d bytes spilled", err, store.SpilledBytes())
+	}
+	for _, runs := range written {
+		readers.Go(func() error { return checkNumbers(runs) })
+	}
+	if err := readers.Wait(); err != nil {
+		t.Fatal(err)
 	}
 	if names, _ := os.ReadDir(folder); len(names) > 0 && os.PathSeparator == '/' {
 		t.Errorf("the spill file has a name: %v", names)
