@@ -13,6 +13,7 @@ import (
 	"github.com/colpack/colpack/engine/plan"
 	"github.com/colpack/colpack/format"
 	"github.com/colpack/colpack/internal/fault"
+	"github.com/colpack/colpack/internal/tuning"
 	"github.com/colpack/colpack/internal/types"
 	"github.com/colpack/colpack/internal/vector"
 )
@@ -95,7 +96,7 @@ func (r *Run) options(profile *exec.Profile) exec.Options {
 	e := r.engine
 	return exec.Options{
 		Budget: e.Budget, Workers: r.workers, SpillFolder: e.SpillFolder, MaxSpillBytes: e.MaxSpillBytes,
-		Settings: e.Settings, Profile: profile,
+		Settings: tuning.From(r.ctx, e.Settings), Profile: profile,
 	}
 }
 
@@ -110,7 +111,7 @@ func (r *Run) prepare(q Query, c consumer) (prepared, error) {
 	if err != nil {
 		return prepared{}, r.reconsider(err)
 	}
-	root, err := optimize.Plan(bound.Plan, r.engine.Settings)
+	root, err := optimize.Plan(bound.Plan, tuning.From(r.ctx, r.engine.Settings))
 	if err != nil {
 		return prepared{}, err
 	}

@@ -56,13 +56,16 @@ var rules = []rule{
 	{apply: eachStep((*optimizer).dropIdleProjection), needed: true},
 }
 
+// RuleCount is the greatest value of [tuning.Settings.SkipRule] that means anything.
+func RuleCount() int { return len(rules) }
+
 // Plan optimizes root, which it leaves as it is. The result has the same
 // columns in the same order.
 func Plan(root plan.Node, s tuning.Settings) (optimized plan.Node, err error) {
 	defer fault.Recover(&err)
 	o := &optimizer{settings: s, estimator: newEstimator()}
-	for _, r := range rules {
-		if r.needed || !s.NoOptimizer {
+	for i, r := range rules {
+		if r.needed || !s.NoOptimizer && i+1 != s.SkipRule {
 			root = r.apply(o, root)
 		}
 	}
