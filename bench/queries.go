@@ -41,7 +41,7 @@ func (b *bench) loadQueries(db *duck.DB, sets ...string) ([]query, error) {
 			}
 			continue
 		}
-		text, err := queryFiles.ReadFile("queries/" + set + ".sql")
+		text, err := readQuerySet(set)
 		if err != nil {
 			return nil, err
 		}
@@ -56,6 +56,14 @@ func (b *bench) loadQueries(db *duck.DB, sets ...string) ([]query, error) {
 		}
 	}
 	return slices.DeleteFunc(all, func(q query) bool { return !b.wants(q.name) }), nil
+}
+
+// readQuerySet reads a set in queries/ by its name, or any other by its path.
+func readQuerySet(set string) ([]byte, error) {
+	if filepath.Ext(set) == ".sql" {
+		return os.ReadFile(set)
+	}
+	return queryFiles.ReadFile("queries/" + set + ".sql")
 }
 
 // firstColumn asks DuckDB for a list of texts.

@@ -37,6 +37,7 @@ type speedRun struct {
 	checkOnly, cold    bool
 	explain            bool
 	profile, chartPath string
+	querySet           string
 
 	corpus  *corpus
 	queries []query
@@ -58,6 +59,7 @@ func (b *bench) speedCommand(s speedSuite) *cobra.Command {
 	flags.BoolVar(&r.cold, "cold", false, "time new processes, with the data dropped from the page cache")
 	flags.StringVar(&r.profile, "cpuprofile", "", "run colpack alone and write its CPU profile to this file")
 	flags.StringVar(&r.chartPath, "chart", "", "draw the ratios into this SVG file")
+	flags.StringVar(&r.querySet, "queries", s.name, "run the queries of this .sql file on the suite's data")
 	cmd.MarkFlagsMutuallyExclusive("check", "explain", "cold", "cpuprofile")
 	return cmd
 }
@@ -73,7 +75,7 @@ func (r *speedRun) run(ctx context.Context, s speedSuite) (err error) {
 		return err
 	}
 	defer r.duck.Close()
-	if r.queries, err = r.loadQueries(r.duck, s.name); err != nil {
+	if r.queries, err = r.loadQueries(r.duck, r.querySet); err != nil {
 		return err
 	}
 	if r.cold {
