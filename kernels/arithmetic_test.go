@@ -58,3 +58,14 @@ func TestFloatArithmetic(t *testing.T) {
 		}
 	})
 }
+
+func TestExtracting(t *testing.T) {
+	check(t, extracting[uint8], extracting[uint16], extracting[uint32], extracting[int64])
+}
+
+func extracting[T Lane](c *trial) {
+	dst, src, shift := integers[T](c), integers[int64](c), c.IntN(64)
+	bits := 1 + c.IntN(64-shift)
+	Extract(dst, src, shift, bits)
+	same(c, dst, tabulate(c.n, func(i int) T { return T(uint64(src[i]) << (64 - shift - bits) >> (64 - bits)) }))
+}

@@ -65,6 +65,9 @@ func maskToBytesSIMD(rows int, mask *byte, dst *byte) (done int)
 func convertSIMD(lane int, from int, rows int, dst *byte, src *byte, add uint64) (done int)
 
 //go:noescape
+func extractSIMD(lane int, rows int, dst *byte, src *byte, shift uint64, keep uint64) (done int)
+
+//go:noescape
 func affineSIMD(lane int, rows int, dst *byte, src *byte, mul uint64, add uint64) (done int)
 
 //go:noescape

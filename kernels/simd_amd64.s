@@ -14798,6 +14798,342 @@ DATA truncate52<>+16(SB)/8, $0x0b0a090803020100
 DATA truncate52<>+24(SB)/8, $0x1b1a191813121110
 GLOBL truncate52<>(SB), RODATA|NOPTR, $32
 
+// func extractSIMD(lane int, rows int, dst *byte, src *byte, shift uint64, keep uint64) (done int)
+// Requires: AVX, AVX2, AVX512F, AVX512VBMI
+TEXT ·extractSIMD(SB), NOSPLIT, $0-56
+	CMPQ ·level+0(SB), $0x02
+	JNE  other1
+	CMPQ lane+0(FP), $0x01
+	JNE  other2
+
+	// [lane:1 level:2]
+	MOVQ         src+24(FP), CX
+	MOVQ         shift+32(FP), AX
+	VMOVQ        AX, X0
+	VPBROADCASTQ X0, Z0
+	MOVQ         keep+40(FP), AX
+	VMOVQ        AX, X1
+	VPBROADCASTQ X1, Z1
+	MOVQ         dst+16(FP), DX
+	MOVQ         rows+8(FP), BX
+	XORL         AX, AX
+	ANDQ         $-16, BX
+	JZ           exit5
+
+loop3:
+	VMOVDQU64 (CX)(AX*8), Z2
+	VPSRLVQ   Z0, Z2, Z2
+	VPANDQ    Z1, Z2, Z2
+	VMOVDQU64 truncate45<>+0(SB), Z3
+	VPERMB    Z2, Z3, Z2
+	VMOVQ     X2, (DX)(AX*1)
+	VMOVDQU64 64(CX)(AX*8), Z2
+	VPSRLVQ   Z0, Z2, Z2
+	VPANDQ    Z1, Z2, Z2
+	VMOVDQU64 truncate45<>+0(SB), Z3
+	VPERMB    Z2, Z3, Z2
+	VMOVQ     X2, 8(DX)(AX*1)
+	ADDQ      $0x10, AX
+	CMPQ      AX, BX
+	JB        loop3
+
+exit5:
+	MOVQ AX, done+48(FP)
+	VZEROUPPER
+	RET
+
+other2:
+	CMPQ lane+0(FP), $0x02
+	JNE  other6
+
+	// [lane:2 level:2]
+	MOVQ         src+24(FP), CX
+	MOVQ         shift+32(FP), AX
+	VMOVQ        AX, X0
+	VPBROADCASTQ X0, Z0
+	MOVQ         keep+40(FP), AX
+	VMOVQ        AX, X1
+	VPBROADCASTQ X1, Z1
+	MOVQ         dst+16(FP), DX
+	MOVQ         rows+8(FP), BX
+	XORL         AX, AX
+	ANDQ         $-16, BX
+	JZ           exit9
+
+loop7:
+	VMOVDQU64 (CX)(AX*8), Z2
+	VPSRLVQ   Z0, Z2, Z2
+	VPANDQ    Z1, Z2, Z2
+	VMOVDQU64 truncate47<>+0(SB), Z3
+	VPERMB    Z2, Z3, Z2
+	VMOVDQU   X2, (DX)(AX*2)
+	VMOVDQU64 64(CX)(AX*8), Z2
+	VPSRLVQ   Z0, Z2, Z2
+	VPANDQ    Z1, Z2, Z2
+	VMOVDQU64 truncate47<>+0(SB), Z3
+	VPERMB    Z2, Z3, Z2
+	VMOVDQU   X2, 16(DX)(AX*2)
+	ADDQ      $0x10, AX
+	CMPQ      AX, BX
+	JB        loop7
+
+exit9:
+	MOVQ AX, done+48(FP)
+	VZEROUPPER
+	RET
+
+other6:
+	CMPQ lane+0(FP), $0x04
+	JNE  other10
+
+	// [lane:4 level:2]
+	MOVQ         src+24(FP), CX
+	MOVQ         shift+32(FP), AX
+	VMOVQ        AX, X0
+	VPBROADCASTQ X0, Z0
+	MOVQ         keep+40(FP), AX
+	VMOVQ        AX, X1
+	VPBROADCASTQ X1, Z1
+	MOVQ         dst+16(FP), DX
+	MOVQ         rows+8(FP), BX
+	XORL         AX, AX
+	ANDQ         $-16, BX
+	JZ           exit13
+
+loop11:
+	VMOVDQU64 (CX)(AX*8), Z2
+	VPSRLVQ   Z0, Z2, Z2
+	VPANDQ    Z1, Z2, Z2
+	VMOVDQU64 truncate48<>+0(SB), Z3
+	VPERMB    Z2, Z3, Z2
+	VMOVDQU   Y2, (DX)(AX*4)
+	VMOVDQU64 64(CX)(AX*8), Z2
+	VPSRLVQ   Z0, Z2, Z2
+	VPANDQ    Z1, Z2, Z2
+	VMOVDQU64 truncate48<>+0(SB), Z3
+	VPERMB    Z2, Z3, Z2
+	VMOVDQU   Y2, 32(DX)(AX*4)
+	ADDQ      $0x10, AX
+	CMPQ      AX, BX
+	JB        loop11
+
+exit13:
+	MOVQ AX, done+48(FP)
+	VZEROUPPER
+	RET
+
+other10:
+	CMPQ lane+0(FP), $0x08
+	JNE  other14
+
+	// [lane:8 level:2]
+	MOVQ         src+24(FP), CX
+	MOVQ         shift+32(FP), AX
+	VMOVQ        AX, X0
+	VPBROADCASTQ X0, Z0
+	MOVQ         keep+40(FP), AX
+	VMOVQ        AX, X1
+	VPBROADCASTQ X1, Z1
+	MOVQ         dst+16(FP), DX
+	MOVQ         rows+8(FP), BX
+	XORL         AX, AX
+	ANDQ         $-16, BX
+	JZ           exit17
+
+loop15:
+	VMOVDQU64 (CX)(AX*8), Z2
+	VPSRLVQ   Z0, Z2, Z2
+	VPANDQ    Z1, Z2, Z2
+	VMOVDQU64 Z2, (DX)(AX*8)
+	VMOVDQU64 64(CX)(AX*8), Z2
+	VPSRLVQ   Z0, Z2, Z2
+	VPANDQ    Z1, Z2, Z2
+	VMOVDQU64 Z2, 64(DX)(AX*8)
+	ADDQ      $0x10, AX
+	CMPQ      AX, BX
+	JB        loop15
+
+exit17:
+	MOVQ AX, done+48(FP)
+	VZEROUPPER
+	RET
+
+other14:
+	JMP decline
+
+other1:
+	CMPQ ·level+0(SB), $0x01
+	JNE  other18
+	CMPQ lane+0(FP), $0x01
+	JNE  other19
+
+	// [lane:1 level:1]
+	MOVQ         src+24(FP), CX
+	MOVQ         shift+32(FP), AX
+	VMOVQ        AX, X0
+	VPBROADCASTQ X0, Y0
+	MOVQ         keep+40(FP), AX
+	VMOVQ        AX, X1
+	VPBROADCASTQ X1, Y1
+	MOVQ         dst+16(FP), DX
+	MOVQ         rows+8(FP), BX
+	XORL         AX, AX
+	ANDQ         $-8, BX
+	JZ           exit22
+
+loop20:
+	VMOVDQU    (CX)(AX*8), Y2
+	VPSRLVQ    Y0, Y2, Y2
+	VPAND      Y1, Y2, Y2
+	VPSHUFB    truncate50<>+0(SB), Y2, Y2
+	VPERMQ     $0x4e, Y2, Y3
+	VPUNPCKLWD Y3, Y2, Y2
+	VMOVD      X2, (DX)(AX*1)
+	VMOVDQU    32(CX)(AX*8), Y2
+	VPSRLVQ    Y0, Y2, Y2
+	VPAND      Y1, Y2, Y2
+	VPSHUFB    truncate50<>+0(SB), Y2, Y2
+	VPERMQ     $0x4e, Y2, Y3
+	VPUNPCKLWD Y3, Y2, Y2
+	VMOVD      X2, 4(DX)(AX*1)
+	ADDQ       $0x08, AX
+	CMPQ       AX, BX
+	JB         loop20
+
+exit22:
+	MOVQ AX, done+48(FP)
+	VZEROUPPER
+	RET
+
+other19:
+	CMPQ lane+0(FP), $0x02
+	JNE  other23
+
+	// [lane:2 level:1]
+	MOVQ         src+24(FP), CX
+	MOVQ         shift+32(FP), AX
+	VMOVQ        AX, X0
+	VPBROADCASTQ X0, Y0
+	MOVQ         keep+40(FP), AX
+	VMOVQ        AX, X1
+	VPBROADCASTQ X1, Y1
+	MOVQ         dst+16(FP), DX
+	MOVQ         rows+8(FP), BX
+	XORL         AX, AX
+	ANDQ         $-8, BX
+	JZ           exit26
+
+loop24:
+	VMOVDQU    (CX)(AX*8), Y2
+	VPSRLVQ    Y0, Y2, Y2
+	VPAND      Y1, Y2, Y2
+	VPSHUFB    truncate51<>+0(SB), Y2, Y2
+	VPERMQ     $0x4e, Y2, Y3
+	VPUNPCKLDQ Y3, Y2, Y2
+	VMOVQ      X2, (DX)(AX*2)
+	VMOVDQU    32(CX)(AX*8), Y2
+	VPSRLVQ    Y0, Y2, Y2
+	VPAND      Y1, Y2, Y2
+	VPSHUFB    truncate51<>+0(SB), Y2, Y2
+	VPERMQ     $0x4e, Y2, Y3
+	VPUNPCKLDQ Y3, Y2, Y2
+	VMOVQ      X2, 8(DX)(AX*2)
+	ADDQ       $0x08, AX
+	CMPQ       AX, BX
+	JB         loop24
+
+exit26:
+	MOVQ AX, done+48(FP)
+	VZEROUPPER
+	RET
+
+other23:
+	CMPQ lane+0(FP), $0x04
+	JNE  other27
+
+	// [lane:4 level:1]
+	MOVQ         src+24(FP), CX
+	MOVQ         shift+32(FP), AX
+	VMOVQ        AX, X0
+	VPBROADCASTQ X0, Y0
+	MOVQ         keep+40(FP), AX
+	VMOVQ        AX, X1
+	VPBROADCASTQ X1, Y1
+	MOVQ         dst+16(FP), DX
+	MOVQ         rows+8(FP), BX
+	XORL         AX, AX
+	ANDQ         $-8, BX
+	JZ           exit30
+
+loop28:
+	VMOVDQU     (CX)(AX*8), Y2
+	VPSRLVQ     Y0, Y2, Y2
+	VPAND       Y1, Y2, Y2
+	VPSHUFB     truncate52<>+0(SB), Y2, Y2
+	VPERMQ      $0x4e, Y2, Y3
+	VPUNPCKLQDQ Y3, Y2, Y2
+	VMOVDQU     X2, (DX)(AX*4)
+	VMOVDQU     32(CX)(AX*8), Y2
+	VPSRLVQ     Y0, Y2, Y2
+	VPAND       Y1, Y2, Y2
+	VPSHUFB     truncate52<>+0(SB), Y2, Y2
+	VPERMQ      $0x4e, Y2, Y3
+	VPUNPCKLQDQ Y3, Y2, Y2
+	VMOVDQU     X2, 16(DX)(AX*4)
+	ADDQ        $0x08, AX
+	CMPQ        AX, BX
+	JB          loop28
+
+exit30:
+	MOVQ AX, done+48(FP)
+	VZEROUPPER
+	RET
+
+other27:
+	CMPQ lane+0(FP), $0x08
+	JNE  other31
+
+	// [lane:8 level:1]
+	MOVQ         src+24(FP), CX
+	MOVQ         shift+32(FP), AX
+	VMOVQ        AX, X0
+	VPBROADCASTQ X0, Y0
+	MOVQ         keep+40(FP), AX
+	VMOVQ        AX, X1
+	VPBROADCASTQ X1, Y1
+	MOVQ         dst+16(FP), DX
+	MOVQ         rows+8(FP), BX
+	XORL         AX, AX
+	ANDQ         $-8, BX
+	JZ           exit34
+
+loop32:
+	VMOVDQU (CX)(AX*8), Y2
+	VPSRLVQ Y0, Y2, Y2
+	VPAND   Y1, Y2, Y2
+	VMOVDQU Y2, (DX)(AX*8)
+	VMOVDQU 32(CX)(AX*8), Y2
+	VPSRLVQ Y0, Y2, Y2
+	VPAND   Y1, Y2, Y2
+	VMOVDQU Y2, 32(DX)(AX*8)
+	ADDQ    $0x08, AX
+	CMPQ    AX, BX
+	JB      loop32
+
+exit34:
+	MOVQ AX, done+48(FP)
+	VZEROUPPER
+	RET
+
+other31:
+	JMP decline
+
+other18:
+decline:
+	XORL AX, AX
+	MOVQ AX, done+48(FP)
+	RET
+
 // func affineSIMD(lane int, rows int, dst *byte, src *byte, mul uint64, add uint64) (done int)
 // Requires: AVX, AVX2, AVX512BW, AVX512DQ, AVX512F
 TEXT ·affineSIMD(SB), NOSPLIT, $0-56

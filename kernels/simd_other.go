@@ -84,6 +84,10 @@ func convertSIMD(lane, from, rows int, dst, src *byte, add uint64) (done int) {
 	return
 }
 
+func extractSIMD(lane, rows int, dst, src *byte, shift, keep uint64) (done int) {
+	return
+}
+
 func affineSIMD(lane, rows int, dst, src *byte, mul, add uint64) (done int) {
 	return
 }

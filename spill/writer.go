@@ -64,7 +64,9 @@ func (w *Writer) Append(p *rows.Packed, parts []uint8) error {
 		parts = firstRun[:p.Len]
 	}
 	w.at = vector.Resize(w.at, p.Len)
-	w.sizes = p.Sizes(w.sizes)
+	if w.shape.Texts > 0 || len(w.sizes) < p.Len {
+		w.sizes = p.Sizes(w.sizes)
+	}
 	at, sizes, cursors := w.at[:len(parts)], w.sizes[:len(parts)], w.cursors
 	stored := 0
 	for i, part := range parts {

@@ -1,6 +1,7 @@
 package exec
 
 import (
+	"errors"
 	"sync"
 
 	"github.com/colpack/colpack/engine/aggregate"
@@ -22,6 +23,7 @@ type grouping struct {
 	options aggregate.Options
 	out     sink
 	locals  *perWorker[grouper]
+	enough  error // ends the input early
 }
 
 // groupMethod is a way to bring each group's rows together.
@@ -55,7 +57,7 @@ type grouper struct {
 
 func (q *query) aggregate(s *step, n *plan.Aggregate, out sink) error {
 	exprs := plan.Exprs(n.Keys)
-	g := &grouping{query: q, step: s, node: n, keys: q.describe(n.Input, exprs), out: out}
+	g := &grouping{query: q, step: s, node: n, keys: q.describe(n.Input, exprs), out: out, enough: errors.New("enough groups")}
 	g.format = rows.NewKeyFormat(g.keys)
 	facts := q.analysis.Facts(n.Input)
 	g.options = aggregate.Options{MaxRows: facts.MaxRows, EmptyGroups: len(n.Keys) == 0}
@@ -80,7 +82,7 @@ func (q *query) aggregate(s *step, n *plan.Aggregate, out sink) error {
 	err := q.compute(n.Input, exprs)(func(w *worker, b *vector.Batch) error {
 		return method().add(w, g.split(w, b))
 	})
-	if err != nil {
+	if err != nil && !errors.Is(err, g.enough) {
 		return err
 	}
 	return method().finish()
@@ -94,7 +96,7 @@ func (g *grouping) chooseMethod() groupMethod {
 		g.step.method = "streaming"
 		return g.newStreamingGroups(key)
 	}
-	if size, ok := g.denseDomain(); ok {
+	if size, ok := g.denseDomain(); ok && g.node.Enough == 0 {
 		g.step.method = "array"
 		return g.newDenseGroups(size)
 	}
@@ -142,14 +144,6 @@ func (g *grouping) emit(w *worker, keys, states *rows.Packed) error {
 	return nil
 }
 
-// countingUp is the groups of rows that are each a group of their own.
-var countingUp = func() (groups [vector.MaxRows]uint32) {
-	for i := range groups {
-		groups[i] = uint32(i)
-	}
-	return groups
-}()
-
 // newStates makes a worker's table of states, with no room yet.
 func (g *grouping) newStates() *rows.Table {
 	return rows.NewTable(g.step.account, aggregate.NewSet(g.specs, g.options).Shape)
@@ -183,7 +177,7 @@ func (t *totals) finish() error {
 		total, err := t.stateOf(w)
 		for _, part := range t.states.made() {
 			if err == nil && part != total {
-				err = t.locals.at(w.id).set.Merge(total, countingUp[:1], &part.Packed)
+				err = t.locals.at(w.id).set.Merge(total, vector.EveryRow[:1], &part.Packed)
 			}
 		}
 		if err != nil {

@@ -23,6 +23,7 @@ type keyCodes struct {
 	known    []uint32 // each code's group, or unknownGroup; empty until it pays
 
 	codes, lanes, found []uint32
+	rows, firsts        []uint32
 	bytes               []uint8
 	missing             vector.Mask
 	newKeys             vector.Batch
@@ -182,13 +183,23 @@ func (c *keyCodes) groups(keys *vector.Batch, assign func(*vector.Batch) ([]uint
 	if c.missing.Count() == 0 {
 		return c.found, nil
 	}
-	assigned, err := assign(c.newKeys.Filter(keys, c.missing))
+	// Only the first row with each new code goes to the table.
+	c.rows, c.firsts = c.missing.Indexes(c.rows), vector.Resize(c.firsts, keys.Len)
+	known, codes, count := c.known, c.codes, 0
+	for _, row := range c.rows {
+		code := codes[row]
+		c.firsts[count] = row
+		count += int(known[code] >> 31)
+		known[code] = 0
+	}
+	assigned, err := assign(c.newKeys.Take(keys, c.firsts[:count]))
 	if err != nil {
 		return nil, err
 	}
-	for row := range c.missing.Ones() {
-		c.found[row], c.known[c.codes[row]], assigned = assigned[0], assigned[0], assigned[1:]
+	for i, row := range c.firsts[:count] {
+		known[codes[row]] = assigned[i]
 	}
+	kernels.Gather(c.found, known, codes)
 	return c.found, nil
 }
 

@@ -69,7 +69,7 @@ func (d *denseGroups) finish() error {
 		start, end := i*vector.MaxRows, min((i+1)*vector.MaxRows, d.size)
 		total := l.total.Slice(&arrays[0].Packed, start, end)
 		for _, array := range arrays[1:] {
-			if err := g.set.Merge(&l.total, countingUp[:end-start], l.other.Slice(&array.Packed, start, end)); err != nil {
+			if err := g.set.Merge(&l.total, vector.EveryRow[:end-start], l.other.Slice(&array.Packed, start, end)); err != nil {
 				return err
 			}
 		}

@@ -15,6 +15,8 @@ type groupTable struct {
 	keys   *hashtable.Groups
 	states *rows.Table
 	whole  rows.Packed
+	// roomyGroups is how far the table may grow faster than by doubling.
+	roomyGroups int
 }
 
 func (g *grouping) newGroupTable(w *worker) *groupTable {
@@ -24,7 +26,7 @@ func (g *grouping) newGroupTable(w *worker) *groupTable {
 // assign gives the group of each key.
 func (t *groupTable) assign(keys *rows.Packed, seed uint64) ([]uint32, error) {
 	if need := t.states.Len + keys.Len; need > t.states.Cap() {
-		if err := t.grow(max(need, 2*t.states.Cap())); err != nil {
+		if err := t.grow(max(need, 2*t.states.Cap(), min(4*t.states.Cap(), t.roomyGroups))); err != nil {
 			return nil, err
 		}
 	}
@@ -63,11 +65,14 @@ func (t *groupTable) each(visit func(*rows.Packed) error) error {
 	return nil
 }
 
+func (t *groupTable) groupBytes() int {
+	return t.keys.Keys.Shape().Plus(t.states.Shape()).TableBytes() + hashtable.SlotBytes
+}
+
 // outgrows reports whether the table's next doubling could exceed bytes.
 func (t *groupTable) outgrows(bytes int64) bool {
 	const fewGroups = 16 // partitions would not shrink these
-	rowBytes := t.keys.Keys.Shape().Plus(t.states.Shape()).TableBytes() + hashtable.SlotBytes
-	return t.states.Len > fewGroups && int64(3*t.states.Len*rowBytes+t.keys.Keys.Arena.Bytes()+t.states.Arena.Bytes()) > bytes
+	return t.states.Len > fewGroups && int64(3*t.states.Len*t.groupBytes()+t.keys.Keys.Arena.Bytes()+t.states.Arena.Bytes()) > bytes
 }
 
 func (t *groupTable) reset() {
@@ -101,6 +106,7 @@ type hashGrouper struct {
 
 const (
 	cachedGroups = 1 << 18
+	trialRows    = 1 << 14
 	// After a table that did not pay, this many times its rows bypass it.
 	bypassFactor = 16
 	// Up to this many groups, one worker merges the tables.
@@ -121,6 +127,7 @@ func (h *hashGroups) add(w *worker, in *groupInput) error {
 	t := h.tables[w.id]
 	if t == nil {
 		t = &hashGrouper{groupTable: h.newGroupTable(w), codes: newKeyCodes(h.keys, h.tableBytes, h.step.account)}
+		t.roomyGroups = min(cachedGroups, int(h.tableBytes)/4/t.groupBytes())
 		h.tables[w.id] = t
 	}
 	if t.rowsToPass > 0 {
@@ -129,8 +136,11 @@ func (h *hashGroups) add(w *worker, in *groupInput) error {
 	if err := h.update(t, in); err != nil {
 		return err
 	}
+	if enough := h.node.Enough; enough > 0 && int64(t.states.Len) >= enough {
+		return h.enough
+	}
 	t.rowsAdded += in.keys.Len
-	if t.states.Len+vector.MaxRows <= cachedGroups && !t.outgrows(h.tableBytes) {
+	if t.states.Len+vector.MaxRows <= cachedGroups && !t.outgrows(h.tableBytes) && !h.failsTrial(t) {
 		return nil
 	}
 	if 2*t.rowsAdded < 3*t.states.Len {
@@ -139,6 +149,18 @@ func (h *hashGroups) add(w *worker, in *groupInput) error {
 	t.rowsAdded, t.overflowed = 0, true
 	t.codes.forget()
 	return h.empty(w, t.groupTable, h.overflow(), 0)
+}
+
+// failsTrial reports whether the first rows repeat so seldom that their keys must
+// be more than a table can hold.
+func (h *hashGroups) failsTrial(t *hashGrouper) bool {
+	// Keys that come in cycles do not repeat at first either.
+	if guess := h.node.Groups; guess < min(2*cachedGroups, h.node.InputRows*2/3) {
+		return false
+	}
+	repeats := t.rowsAdded - t.states.Len
+	// Among n rows drawn from k keys, about n*n/2k repeat an earlier one.
+	return !t.overflowed && t.rowsAdded >= trialRows && t.rowsAdded < 2*trialRows && 4*repeats*cachedGroups < t.rowsAdded*t.rowsAdded
 }
 
 func (h *hashGroups) update(t *hashGrouper, in *groupInput) error {
@@ -180,7 +202,7 @@ func (h *hashGroups) pass(w *worker, t *hashGrouper, in *groupInput) error {
 	}
 	t.states.Len = n
 	defer t.states.Reset()
-	if err := t.set.Update(t.states, countingUp[:n], in.calls, in.position); err != nil {
+	if err := t.set.Update(t.states, vector.EveryRow[:n], in.calls, in.position); err != nil {
 		return err
 	}
 	return h.deal(w, t.groupTable, t.whole.Concat(t.packer.Pack(in.keys.Columns, n), &t.states.Packed), h.overflow(), 0)

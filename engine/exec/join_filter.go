@@ -112,6 +112,7 @@ func (f *keyFilters) add(w *worker, keys *rows.Packed) {
 
 // sendKeys restricts the left side to the keys of a table.
 func (j *joining) sendKeys(t *joinTable, ranges []keyRange) error {
+	j.sendBounds(t)
 	f, err := j.newKeyFilters(t, int64(t.keys.Len), ranges)
 	if err != nil || !slices.ContainsFunc(f.tests, func(t *predicate.Test) bool { return t != nil }) {
 		return err
@@ -121,4 +122,21 @@ func (j *joining) sendKeys(t *joinTable, ranges []keyRange) error {
 		f.add(w, part.Slice(&t.keys, start, end))
 		return nil
 	})
+}
+
+// sendBounds restricts the left side to what passes each inequality for some row of a table.
+func (j *joining) sendBounds(t *joinTable) {
+	for i, e := range j.inequalities {
+		live := new(predicate.Live)
+		if j.kind.KeepsLeft() || t.index == nil || !j.restrict(j.left.node, e.Args[0], live) {
+			continue
+		}
+		words := t.bounds.Words[i][:t.bounds.Len]
+		loosest, greatest := kernels.MinMax(words, nil)
+		if wantsGreater(e) {
+			loosest = greatest
+		}
+		row := new(rows.Packed).Take(&t.bounds, []uint32{uint32(slices.Index(words, loosest))})
+		live.Store(rangeTest(e.Op, j.boundsFormat.NewUnpacker().Unpack(row)[i].Value(0)))
+	}
 }

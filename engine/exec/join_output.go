@@ -61,18 +61,19 @@ func (m *rowMaker) takeLeft(left *vector.Batch, rows []uint32) *rowMaker {
 func (m *rowMaker) takeRight(t *joinTable, rows []uint32) *vector.Batch {
 	m.batch.Len = len(rows)
 	var unpacked []*vector.Vector
+	small := t.forTaking(len(rows))
 	for column, i := range m.each(fromRight) {
 		switch {
-		case t.columns == nil:
+		case small == nil:
 			if unpacked == nil {
 				unpacked = m.unpacker.Unpack(m.gathered.Take(&t.carried, rows))
 			}
 			column.Alias(unpacked[i])
-		case column.Type.Class() == types.Text && t.columns[i].Form == vector.Flat:
+		case column.Type.Class() == types.Text && small.columns[i].Form == vector.Flat:
 			vector.Show(column, rows)
-			column.Encode(t.dictionaries[i])
+			column.Encode(small.dictionaries[i])
 		default:
-			column.Take(t.columns[i], rows)
+			column.Take(small.columns[i], rows)
 		}
 	}
 	return m.batch

@@ -1,12 +1,10 @@
 package exec
 
 import (
-	"cmp"
 	"math"
-	"slices"
-	"sort"
+	"sync"
+	"sync/atomic"
 
-	"github.com/colpack/colpack/engine/expr"
 	"github.com/colpack/colpack/engine/hashtable"
 	"github.com/colpack/colpack/engine/plan"
 	"github.com/colpack/colpack/internal/memory"
@@ -26,10 +24,25 @@ type joinTable struct {
 	envelopes [][]int64
 	// matched has a bit for each row, where the join tracks them.
 	matched vector.Mask
-	// columns is carried, unpacked once, for a table that is small. Its texts
-	// then flow on as codes into dictionaries.
+	// takenRows counts the rows given out, until unpacked is made.
+	takenRows atomic.Int64
+	unpacked  func() *unpackedTable // nil for a table that is not small
+}
+
+// unpackedTable is what a small table carries, as vectors. Its texts flow on as
+// codes into dictionaries.
+type unpackedTable struct {
 	columns      []*vector.Vector
 	dictionaries []*vector.Dictionary
+}
+
+// forTaking gives the table unpacked, or nil until as many rows have been taken as it has.
+func (t *joinTable) forTaking(n int) *unpackedTable {
+	size := int64(t.carried.Len)
+	if t.unpacked == nil || size > vector.MaxRows && t.takenRows.Load() < size && t.takenRows.Add(int64(n)) < size {
+		return nil
+	}
+	return t.unpacked()
 }
 
 // looper runs do for 0 to n-1: in parallel, or on one worker inside a morsel.
@@ -77,20 +90,17 @@ func (j *joining) buildTable(account *memory.Account, right spill.Run, consume b
 		return t, err
 	}
 	t.keys, t.bounds, t.carried = j.splitRows(&all.Packed)
-	build := hashtable.Build{Keys: &t.keys, Account: account, Workers: len(j.workers), Each: func(do func(worker, start, end int)) error {
-		return each.inBatches(all.Len, func(w *worker, start, end int) error {
-			do(w.id, start, end)
-			return nil
-		})
-	}}
+	build := j.newBuild(&t.keys, account, each)
 	err := j.buildIndex(t, build)
 	if err == nil {
 		err = j.verifyUnique(t)
 	}
-	if err == nil && !j.needsOnlyKeys() && (!t.index.Unique() || len(j.inequalities) > 0) {
+	// For one row, the condition is as quick as a search.
+	searches := len(j.inequalities) > 0 && (j.asOf || all.Len > 1)
+	if err == nil && !j.needsOnlyKeys() && (!t.index.Unique() || searches) {
 		t.buckets, err = hashtable.NewBuckets(build, t.index)
 	}
-	if err == nil && len(j.inequalities) > 0 {
+	if err == nil && searches {
 		t.method = "range"
 		err = j.sortBuckets(t, account, each)
 	}
@@ -100,13 +110,34 @@ func (j *joining) buildTable(account *memory.Account, right spill.Run, consume b
 	// A vector's widest row is a string's header and a short text's bytes.
 	unpackedBytes := int64(all.Len * len(j.right.carried) * 32)
 	if err == nil && all.Len <= smallTableRows && unpackedBytes <= j.allowance()/8 {
-		t.columns = j.right.format.NewUnpacker().Unpack(&t.carried)
-		for _, column := range t.columns {
-			t.dictionaries = append(t.dictionaries, &vector.Dictionary{Values: column})
-		}
+		t.unpacked = sync.OnceValue(func() *unpackedTable {
+			u := &unpackedTable{columns: j.right.format.NewUnpacker().Unpack(&t.carried)}
+			for _, column := range u.columns {
+				u.dictionaries = append(u.dictionaries, &vector.Dictionary{Values: column})
+			}
+			return u
+		})
 		err = account.Reserve(unpackedBytes)
 	}
 	return t, err
+}
+
+func (j *joining) newBuild(keys *rows.Packed, account *memory.Account, each looper) hashtable.Build {
+	return hashtable.Build{
+		Keys: keys, Account: account, Workers: len(j.workers),
+		Each: func(do func(worker, start, end int)) error {
+			return each.inBatches(keys.Len, func(w *worker, start, end int) error {
+				do(w.id, start, end)
+				return nil
+			})
+		},
+		EachPart: func(n int, do func(part int)) error {
+			return each(n, func(_ *worker, part int) error {
+				do(part)
+				return nil
+			})
+		},
+	}
 }
 
 // load copies a run into a table, in order.
@@ -135,6 +166,10 @@ func (j *joining) load(account *memory.Account, into *rows.Table, run spill.Run,
 }
 
 func (j *joining) buildIndex(t *joinTable, b hashtable.Build) (err error) {
+	if t.keys.Shape() == (rows.Shape{}) {
+		t.method, t.index = "nested loop", hashtable.Keyless(t.keys.Len)
+		return nil
+	}
 	if t.keys.Shape() == (rows.Shape{Words: 1}) {
 		lo, hi := kernels.MinMax(t.keys.Words[0][:t.keys.Len], nil)
 		span := uint64(hi - lo)
@@ -153,72 +188,4 @@ func (j *joining) buildIndex(t *joinTable, b hashtable.Build) (err error) {
 	t.method = "hash"
 	t.index, err = hashtable.NewHash(b, j.seed)
 	return err
-}
-
-// wantsGreater reports whether an inequality holds for right values above some point.
-func wantsGreater(e *expr.Expr) bool { return e.Op == expr.OpLt || e.Op == expr.OpLe }
-
-// sortBuckets orders each bucket by the first inequality, and gives every
-// inequality an envelope that ascends with that order: the greatest value so
-// far, or the least still to come. A binary search in it finds the rows that
-// cannot match, which for the first inequality is all that do not. So a look-up
-// among intervals reads only those near the point.
-func (j *joining) sortBuckets(t *joinTable, account *memory.Account, each looper) (err error) {
-	t.envelopes = make([][]int64, len(j.inequalities))
-	for i := range t.envelopes {
-		if t.envelopes[i], err = memory.Alloc[int64](account, t.keys.Len); err != nil {
-			return err
-		}
-	}
-	first := t.bounds.Words[0]
-	return each.inBatches(t.keys.Len, func(_ *worker, from, to int) error {
-		for leader := from; leader < to; leader++ {
-			start, end := t.buckets.Of(uint32(leader))
-			bucket := t.buckets.Rows[start:end]
-			slices.SortFunc(bucket, func(a, b uint32) int { return cmp.Compare(first[a], first[b]) })
-			for i, e := range j.inequalities {
-				fillEnvelope(t.envelopes[i][start:end], t.bounds.Words[i], bucket, wantsGreater(e))
-			}
-		}
-		return nil
-	})
-}
-
-func fillEnvelope(envelope, values []int64, bucket []uint32, greatestSoFar bool) {
-	if greatestSoFar {
-		greatest := int64(math.MinInt64)
-		for i, row := range bucket {
-			greatest = max(greatest, values[row])
-			envelope[i] = greatest
-		}
-		return
-	}
-	least := int64(math.MaxInt64)
-	for i, row := range slices.Backward(bucket) {
-		least = min(least, values[row])
-		envelope[i] = least
-	}
-}
-
-// candidates is the part of t.buckets.Rows that may match a left row.
-func (j *joining) candidates(t *joinTable, leader uint32, leftBounds *rows.Packed, row uint32) (start, end uint32) {
-	start, end = t.buckets.Of(leader)
-	for i, e := range j.inequalities {
-		envelope, value := t.envelopes[i][start:end], leftBounds.Words[i][row]
-		equalsGoFirst := e.Op == expr.OpLt || e.Op == expr.OpGe
-		edge := start + uint32(sort.Search(len(envelope), func(at int) bool {
-			return envelope[at] > value || envelope[at] == value && !equalsGoFirst
-		}))
-		switch {
-		case wantsGreater(e) && j.asOf:
-			return edge, min(edge+1, end)
-		case j.asOf:
-			return max(edge, start+1) - 1, edge
-		case wantsGreater(e):
-			start = edge
-		default:
-			end = edge
-		}
-	}
-	return start, end
 }

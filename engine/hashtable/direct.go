@@ -46,14 +46,14 @@ func NewDirect(b Build, lo, hi int64, leaders bool) (_ *Direct, err error) {
 	} else if err := x.rank(b.Account); err != nil {
 		return nil, err
 	}
-	if x.leaders, err = memory.Alloc[uint32](b.Account, places); err != nil {
+	alloc, lead := memory.Alloc[uint32], x.lead
+	if !x.unique {
+		alloc, lead = memory.AllocZero[uint32], x.raceToLead
+	}
+	if x.leaders, err = alloc(b.Account, places); err != nil {
 		return nil, err
 	}
-	if !x.unique { // rows would race for a place
-		x.lead(keys, 0, len(keys))
-		return x, nil
-	}
-	return x, b.Each(func(_, start, end int) { x.lead(keys, start, end) })
+	return x, b.Each(func(_, start, end int) { lead(keys, start, end) })
 }
 
 // SetBits sets bit key-base for each key. Goroutines may share the bitmap.
@@ -100,6 +100,16 @@ func (x *Direct) place(key int64) uint32 {
 func (x *Direct) lead(keys []int64, start, end int) {
 	for row := start; row < end; row++ {
 		x.leaders[x.place(keys[row])] = uint32(row)
+	}
+}
+
+// raceToLead is lead for keys that repeat. Any of a key's rows will do, so row 0
+// may lose its place for looking like none.
+func (x *Direct) raceToLead(keys []int64, start, end int) {
+	for row := start; row < end; row++ {
+		if leader := &x.leaders[x.place(keys[row])]; atomic.LoadUint32(leader) == 0 {
+			atomic.StoreUint32(leader, uint32(row))
+		}
 	}
 }
 

@@ -26,6 +26,49 @@ func randomKeys(r *rand.Rand, n int, span int64) *rows.Packed {
 	return &rows.Packed{Len: n, Words: [][]int64{keys}}
 }
 
+// newBuild has three workers take turns.
+func newBuild(t *testing.T, keys *rows.Packed) Build {
+	return Build{
+		Keys: keys, Account: newAccount(t), Workers: 3,
+		Each: func(do func(int, int, int)) error {
+			for start := 0; start < keys.Len; start += vector.MaxRows {
+				do(start%3, start, min(start+vector.MaxRows, keys.Len))
+			}
+			return nil
+		},
+		EachPart: func(n int, do func(int)) error {
+			for part := range n {
+				do(n - 1 - part)
+			}
+			return nil
+		},
+	}
+}
+
+func TestBucketsFilledInPartsHoldEachRowOnce(t *testing.T) {
+	const span = 50_000
+	keys := randomKeys(rand.New(rand.NewPCG(2, 2)), 200_001, span)
+	b := newBuild(t, keys)
+	index, err := NewDirect(b, -span/2, span/2, true)
+	if err != nil {
+		t.Fatal(err)
+	}
+	buckets, err := NewBuckets(b, index)
+	if err != nil {
+		t.Fatal(err)
+	}
+	want := map[int64][]uint32{}
+	for row, key := range keys.Words[0] {
+		want[key] = append(want[key], uint32(row))
+	}
+	for key, members := range want {
+		leaders := index.Find(&rows.Packed{Len: 1, Words: [][]int64{{key}}}, vector.Mask{1}, new(Scratch))
+		if start, end := buckets.Of(leaders[0]); !slices.Equal(buckets.Rows[start:end], members) {
+			t.Fatalf("key %d is in rows %v, not %v", key, members, buckets.Rows[start:end])
+		}
+	}
+}
+
 func TestEveryIndexFindsTheSameRows(t *testing.T) {
 	r := rand.New(rand.NewPCG(1, 1))
 	for _, span := range []int64{1, 50, 3000, 1 << 20} {
@@ -33,10 +76,7 @@ func TestEveryIndexFindsTheSameRows(t *testing.T) {
 		words := keys.Words[0]
 		slices.Sort(words)
 		copy(probes.Words[0], words[:300])
-		b := Build{Keys: keys, Account: newAccount(t), Workers: 1, Each: func(do func(int, int, int)) error {
-			do(0, 0, keys.Len)
-			return nil
-		}}
+		b := newBuild(t, keys)
 		hash, err := NewHash(b, 1)
 		if err != nil {
 			t.Fatal(err)

@@ -22,10 +22,10 @@ type Index interface {
 
 // Scratch is one goroutine's buffers for Find. The zero value is ready.
 type Scratch struct {
-	hashes   []uint64
-	words    []int64
-	leaders  []uint32
-	verifier verifier
+	hashes             []uint64
+	words              []int64
+	leaders, displaced []uint32
+	verifier           verifier
 }
 
 // Build is what an index is built from.
@@ -35,8 +35,23 @@ type Build struct {
 	// Each calls do with the first row of each batch of Keys, perhaps from
 	// several goroutines, each with its own number.
 	Each func(do func(worker, start, end int)) error
+	// EachPart calls do for 0 to n-1, in the same way.
+	EachPart func(n int, do func(part int)) error
 	// Workers is the number of those goroutines.
 	Workers int
+}
+
+// Keyless is the index of so many rows that have no keys, and so all match.
+type Keyless int
+
+// Unique implements Index.
+func (n Keyless) Unique() bool { return n == 1 }
+
+// Find implements Index.
+func (Keyless) Find(_ *rows.Packed, mask vector.Mask, s *Scratch) []uint32 {
+	s.leaders = vector.Resize(s.leaders, mask.Count())
+	clear(s.leaders)
+	return s.leaders
 }
 
 // hashIndex serves any keys.
@@ -91,7 +106,10 @@ func (x *hashIndex) Find(keys *rows.Packed, mask vector.Mask, s *Scratch) []uint
 	s.hashes = keys.Hash(s.hashes, x.seed)
 	s.leaders = vector.Resize(s.leaders, keys.Len)
 	hashes, leaders := s.hashes, s.leaders
-	inStrides(x.slots, hashes, func(start, end int) { x.findByHash(leaders[start:end], hashes[start:end]) })
+	s.displaced = vector.Resize(s.displaced, keys.Len)
+	inRounds(s.displaced, x.slots, hashes, func(displaced, listed []uint32, distance uint64) int {
+		return x.findByTag(leaders, hashes, displaced, listed, distance)
+	})
 	kernels.InRange(mask, leaders, 1, math.MaxUint32)
 	for i, row := range leaders {
 		leaders[i] = max(row, 1) - 1
@@ -105,16 +123,14 @@ func (x *hashIndex) Find(keys *rows.Packed, mask vector.Mask, s *Scratch) []uint
 	return leaders[:kernels.Compress(leaders, leaders, mask)]
 }
 
-// findByHash gives one more than the row of the first slot with each hash, or 0.
-func (x *hashIndex) findByHash(found []uint32, hashes []uint64) {
-	slots, found := x.slots, found[:len(hashes)]
+// findByTag is a probe that finds one more than the row of the first slot with each tag, or 0.
+func (x *hashIndex) findByTag(found []uint32, hashes []uint64, displaced, keys []uint32, distance uint64) (left int) {
+	slots := x.slots
 	mask := uint64(len(slots) - 1)
-	for i, hash := range hashes {
-		at := hash & mask
-		// One test, which seldom fails, covers both a hit and an empty slot.
-		for min(slots[at], (slots[at]^hash)>>32) != 0 {
-			at = (at + 1) & mask
-		}
-		found[i] = uint32(slots[at])
+	for _, key := range keys {
+		slot := slots[(hashes[key]+distance)&mask]
+		found[key], displaced[left] = uint32(slot), key
+		left += int(1 - isZero(min(slot, (slot^hashes[key])>>32)))
 	}
+	return left
 }

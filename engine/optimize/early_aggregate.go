@@ -116,7 +116,7 @@ func (s *earlySearch) at(input plan.Node, keys []*expr.Column, rebuild func(plan
 	if len(keys) == 0 || !every(keys, packs) || groups*minSlightReduction > rows || groups > s.finalGroups*maxEarlyDetail {
 		return
 	}
-	parts := &plan.Aggregate{Input: input, Keys: plan.Pass(keys), InputRows: rows}
+	parts := &plan.Aggregate{Input: input, Keys: plan.Pass(keys), InputRows: rows, Groups: groups}
 	whole := &plan.Aggregate{Keys: s.step.Keys}
 	definitions := plan.Pass(plan.Defined(whole.Keys))
 	for _, c := range s.step.Calls {

@@ -185,6 +185,9 @@ func costJoin(left, right *tree, kind plan.JoinKind, l link, rows float64) tree 
 	if right.rows > cachedRows {
 		probe, pair = 2*probe, 2*pair
 	}
+	if l.keys > 0 { // to index a row is to look for its key, and then to write
+		hold += probe
+	}
 	pairs := rows
 	if l.match != nil {
 		pairs = left.rows * right.rows * l.match.keyShare

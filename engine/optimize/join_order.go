@@ -29,6 +29,7 @@ func (o *optimizer) orderJoins(node plan.Node) plan.Node {
 	case *plan.Aggregate:
 		estimated := *o.mergeProjections(n).(*plan.Aggregate)
 		estimated.InputRows = o.estimate(estimated.Input).rows
+		estimated.Groups = o.groups(plan.Exprs(estimated.Keys), estimated.InputRows)
 		if split := o.aggregateEarly(&estimated); split != nil {
 			return split
 		}

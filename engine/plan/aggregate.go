@@ -23,8 +23,12 @@ type Aggregate struct {
 	Sets     [][]int
 	SetIndex *expr.Column
 
-	// InputRows is the optimizer's estimate, or 0.
-	InputRows float64
+	// Enough, when it is not zero, lets a step without calls stop once it has
+	// so many groups. The limit that asked for it still follows.
+	Enough int64
+
+	// InputRows and Groups are the optimizer's estimates, or 0.
+	InputRows, Groups float64
 }
 
 // AggregateCall is one use of an aggregate function.

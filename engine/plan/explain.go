@@ -86,7 +86,8 @@ func (p *explainer) line(n Node) string {
 		}
 		return fmt.Sprint("limit ", n.Count) + count(" offset ", n.Offset)
 	case *Aggregate:
-		return "aggregate" + clause(" ", list(n.Calls)) + clause(" group by ", list(n.Keys)) + count(" grouping sets ", int64(len(n.Sets)))
+		return "aggregate" + clause(" ", list(n.Calls)) + clause(" group by ", list(n.Keys)) + count(" grouping sets ", int64(len(n.Sets))) +
+			count(" until there are ", n.Enough)
 	case *Window:
 		return "window " + list(n.Calls) + clause(" partition by ", list(n.Partition)) + clause(" order by ", list(n.Order)) + count(" top-k ", n.Top)
 	case *Ordinal:

@@ -190,7 +190,7 @@ func (f *Facts) assume(condition *expr.Expr) {
 		case e.Op == expr.OpNot && e.Args[0].Op == expr.OpIsNull:
 			f.tighten(e.Args[0].Args[0], expr.OpNe, types.Bounds{})
 		case e.Op == expr.OpIn:
-			f.tighten(e.Args[0], expr.OpNe, types.Bounds{})
+			f.tighten(e.Args[0], expr.OpEq, boundsOfSet(e.Set))
 		case e.Op >= expr.OpEq && e.Op <= expr.OpGe:
 			f.tighten(e.Args[0], e.Op, f.Of(e.Args[1]))
 			f.tighten(e.Args[1], e.Op.Flip(), f.Of(e.Args[0]))
@@ -248,6 +248,18 @@ func (f *Facts) Of(e *expr.Expr) types.Bounds {
 		}
 	}
 	return b.Within(e.Type)
+}
+
+// boundsOfSet bounds a value that equals one of the set's.
+func boundsOfSet(set []types.Value) (b types.Bounds) {
+	for _, v := range set {
+		if v.Valid && b.NotNull {
+			b = b.Union(types.BoundsOf(v))
+		} else if v.Valid {
+			b = types.BoundsOf(v)
+		}
+	}
+	return b
 }
 
 func (f *Facts) ofCall(e *expr.Expr) types.Bounds {

@@ -136,7 +136,10 @@ func (s *tokenScratch) expand(table *symbolTable) string {
 	s.positions[0] = 0
 	for at := 0; at < len(s.codes); at += pieceCodes {
 		codes := s.codes[at:min(at+pieceCodes, len(s.codes))]
-		s.text = slices.Grow(s.text, maxTokenBytes*len(codes))
+		if room := maxTokenBytes * len(codes); cap(s.text)-len(s.text) < room {
+			// The text so far foretells the rest, which spares many copies.
+			s.text = slices.Grow(s.text, room+len(s.text)*(len(s.codes)-at)/max(at, 1))
+		}
 		s.text = s.text[:copyTokens(s.text, s.positions[at+1:], codes, table)]
 	}
 	return vector.AsString(s.text)

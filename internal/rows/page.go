@@ -67,10 +67,18 @@ func (p *Packed) Sizes(dst []int) []int {
 
 // Store writes row i of p at at[i].
 func (p *Packed) Store(at []Row) {
-	for w, words := range p.Words {
-		words = words[:len(at)]
+	// Rows are scattered, so each is visited for as many words as it can be.
+	w := 0
+	for ; w+2 <= len(p.Words); w += 2 {
+		first, second := p.Words[w][:len(at)], p.Words[w+1][:len(at)]
 		for i, r := range at {
-			*r.Word(w) = words[i]
+			*r.Word(w), *r.Word(w + 1) = first[i], second[i]
+		}
+	}
+	if w < len(p.Words) {
+		last := p.Words[w][:len(at)]
+		for i, r := range at {
+			*r.Word(w) = last[i]
 		}
 	}
 	if len(p.Texts) == 0 {

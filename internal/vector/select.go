@@ -200,3 +200,11 @@ func (b *Batch) Slice(src *Batch, start, end int) *Batch {
 	}
 	return b
 }
+
+// EveryRow lists the rows of the largest batch, in order. It is read-only.
+var EveryRow = func() (rows [MaxRows]uint32) {
+	for i := range rows {
+		rows[i] = uint32(i)
+	}
+	return rows
+}()

@@ -15,6 +15,11 @@ var arithmeticKernels = []kernel{
 		src, add := load("src"), v.splatArgument("add")
 		v.transform(func(_ Register, i int) vector { return v.add(v.read(src, from, i), add) })
 	}},
+	{name: "extract", params: "lane, rows int, dst, src *byte, shift, keep uint64", body: func(v *variant) {
+		v.lane = 8
+		src, shift, keep := load("src"), v.splatArgument("shift"), v.splatArgument("keep")
+		v.transform(func(_ Register, i int) vector { return v.and(v.do(VPSRLVQ, shift, v.read(src, 8, i)), keep) })
+	}},
 	{name: "affine", params: "lane, rows int, dst, src *byte, mul, add uint64", body: func(v *variant) {
 		src, mul, add := load("src"), v.splatArgument("mul"), v.splatArgument("add")
 		v.transform(func(_ Register, i int) vector { return v.add(v.mul(v.read(src, v.lane, i), mul), add) })
