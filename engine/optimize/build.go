@@ -22,6 +22,8 @@ func null(t types.Type) *expr.Expr { return expr.Constant(types.NullOf(t)) }
 
 func bigint(n int64) *expr.Expr { return expr.Constant(types.IntOf(types.Int64, n)) }
 
+func double(x float64) *expr.Expr { return expr.Constant(types.FloatOf(types.Float64, x)) }
+
 func not(e *expr.Expr) *expr.Expr { return expr.Test(expr.OpNot, e) }
 
 func isNull(e *expr.Expr) *expr.Expr { return expr.Test(expr.OpIsNull, e) }

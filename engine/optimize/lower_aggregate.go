@@ -17,7 +17,7 @@ func (o *optimizer) lowerAggregate(n plan.Node) plan.Node {
 	parts := compatibleCalls(step.Calls)
 	switch {
 	case len(parts) > 1:
-		return o.joinParts(step, parts)
+		return joinParts(step, parts, o.lowerAggregate)
 	case slices.ContainsFunc(step.Calls, isDistinct):
 		return bottomUp(groupTwice(step), o.lowerAggregate)
 	}
@@ -74,7 +74,7 @@ func compatibleCalls(calls []plan.AggregateCall) (parts [][]int) {
 }
 
 // joinParts computes each part of the calls in a grouping of its own, and joins the groups.
-func (o *optimizer) joinParts(n *plan.Aggregate, parts [][]int) plan.Node {
+func joinParts(n *plan.Aggregate, parts [][]int, rewrite func(plan.Node) plan.Node) plan.Node {
 	read := shareInput(n)
 	var joined plan.Node
 	var keys []*expr.Column
@@ -85,7 +85,7 @@ func (o *optimizer) joinParts(n *plan.Aggregate, parts [][]int) plan.Node {
 		for place, i := range part {
 			results[i] = step.Calls[place].Column
 		}
-		if groups := o.lowerAggregate(step); joined == nil {
+		if groups := rewrite(step); joined == nil {
 			joined, keys = groups, plan.Defined(step.Keys)
 		} else {
 			joined = join(plan.Inner, joined, groups, sameValues(keys, plan.Defined(step.Keys))...)

@@ -44,6 +44,7 @@ var rules = []rule{
 	{apply: eachStep((*optimizer).inlineExpandingCommon)},
 	{apply: eachStep((*optimizer).avoidSort)},
 	{apply: (*optimizer).pruneColumns},
+	{apply: eachStep((*optimizer).limitGroups)},
 	{apply: eachStep((*optimizer).mergeProjections)},
 	{apply: eachStep((*optimizer).simplifyAggregate)},
 	{apply: eachStep((*optimizer).answerFromStatistics)},

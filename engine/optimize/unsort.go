@@ -22,9 +22,28 @@ func (o *optimizer) avoidSort(n plan.Node) plan.Node {
 			return joinTotals(n)
 		}
 	case *plan.Aggregate:
-		if value := rankedValue(n.Calls); value != nil && o.shrinks(n.Input, append(plan.Exprs(n.Keys), value)) {
-			return countValues(n, value)
-		}
+		return o.rankFewerRows(n)
+	}
+	return n
+}
+
+// rankFewerRows leaves quantiles and modes few rows to sort.
+func (o *optimizer) rankFewerRows(n *plan.Aggregate) plan.Node {
+	ranked, others := partition(indexes(len(n.Calls)), func(i int) bool { return n.Calls[i].Call.Holistic })
+	value := rankedValue(pick(n.Calls, ranked))
+	if value == nil {
+		return n
+	}
+	repeats := o.shrinks(n.Input, append(plan.Exprs(n.Keys), value))
+	if repeats && every(pick(n.Calls, others), decomposes) {
+		return countValues(n, value)
+	}
+	bands, banded := o.chooseBands(n, pick(n.Calls, ranked), value)
+	switch {
+	case banded && others == nil:
+		return bands.thin(n, value)
+	case (banded || repeats) && cheapToRepeat(n.Input):
+		return joinParts(n, [][]int{ranked, others}, o.avoidSort)
 	}
 	return n
 }
@@ -52,17 +71,13 @@ func joinTotals(n *plan.Window) plan.Node {
 	return project(joined, aliases(n.Columns(), slices.Concat(n.Input.Columns(), columns[len(keys):])))
 }
 
-// rankedValue is the one argument of all the quantiles and modes among calls,
-// if the other calls can be computed in parts.
+// rankedValue is the one argument of some holistic calls, if they are all plain quantiles and modes.
 func rankedValue(calls []plan.AggregateCall) (value *expr.Expr) {
 	for _, c := range calls {
-		switch {
-		case decomposes(c):
-		case !c.Call.Holistic || c.Call.Ordered || c.Distinct || c.Filter != nil || value != nil && !expr.Equal(value, c.Args[0]):
+		if c.Call.Ordered || c.Distinct || c.Filter != nil || value != nil && !expr.Equal(value, c.Args[0]) {
 			return nil
-		default:
-			value = c.Args[0]
 		}
+		value = c.Args[0]
 	}
 	return value
 }
@@ -87,8 +102,12 @@ func countValues(n *plan.Aggregate, arg *expr.Expr) plan.Node {
 			first.Order = []plan.SortKey{{Expr: weight, Descending: true}, {Expr: value}}
 			return calls.add(first)
 		}
-		// An argument past a quantile's parameters is the weight of its row.
-		c.Args = slices.Concat([]*expr.Expr{value}, c.Args[1:], []*expr.Expr{weight})
-		return calls.add(c)
+		return calls.add(weighted(c, value, weight))
 	})
+}
+
+// weighted is a quantile of other values. An argument past its parameters is the weight of a row.
+func weighted(quantile plan.AggregateCall, value, weight *expr.Expr) plan.AggregateCall {
+	quantile.Args = slices.Concat([]*expr.Expr{value}, quantile.Args[1:], []*expr.Expr{weight})
+	return quantile
 }
