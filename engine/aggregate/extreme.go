@@ -60,7 +60,8 @@ func floatKeys(dst []int64, floats []float64) []int64 {
 	return dst
 }
 
-func (a *extreme) reduce(s state, group uint32, v *vector.Vector, mask vector.Mask, _ int) bool {
+func (a *extreme) reduce(s state, group uint32, args []*vector.Vector, mask vector.Mask, _ int) bool {
+	v := args[0]
 	var lo, hi int64
 	switch {
 	case a.isFloat:

@@ -5,6 +5,7 @@ import (
 
 	"github.com/colpack/colpack/internal/rows"
 	"github.com/colpack/colpack/internal/vector"
+	"github.com/colpack/colpack/kernels"
 )
 
 // moments keeps means and centred sums, which stay accurate where the values
@@ -14,6 +15,8 @@ type moments struct {
 	words  int
 	finish finisher
 	x, y   vector.Reader
+
+	dx, dy, spare []float64
 }
 
 // sample is the state of one group.
@@ -98,14 +101,55 @@ func (a sample) plus(b sample) sample {
 func (m *moments) merge(s state, groups []uint32, from state) error {
 	for i, g := range groups {
 		if b := m.load(from, i); b.n > 0 {
-			sum := m.load(s, int(g)).plus(b)
-			words := [...]float64{sum.n, sum.meanX, sum.xx, sum.meanY, sum.yy, sum.xy}
-			for w, f := range words[:m.words] {
-				s.words[w][g] = int64(math.Float64bits(f))
-			}
+			m.add(s, g, b)
 		}
 	}
 	return nil
+}
+
+func (m *moments) add(s state, g uint32, b sample) {
+	sum := m.load(s, int(g)).plus(b)
+	words := [...]float64{sum.n, sum.meanX, sum.xx, sum.meanY, sum.yy, sum.xy}
+	for w, f := range words[:m.words] {
+		s.words[w][g] = int64(math.Float64bits(f))
+	}
+}
+
+// reduce takes two passes, for the mean and for the deviations from it.
+func (m *moments) reduce(s state, group uint32, args []*vector.Vector, mask vector.Mask, count int) bool {
+	b := sample{n: float64(count)}
+	m.dx, b.meanX = m.centre(m.dx, m.x.Floats(args[0]), mask)
+	b.xx = m.dot(m.dx, m.dx)
+	if len(args) > 1 {
+		m.dy, b.meanY = m.centre(m.dy, m.y.Floats(args[1]), mask)
+		b.yy, b.xy = m.dot(m.dy, m.dy), m.dot(m.dx, m.dy)
+	}
+	m.add(s, group, b)
+	return true
+}
+
+// centre reuses dst for the masked values less their mean. It measures from the
+// first value, so that equal values deviate by exactly zero.
+func (m *moments) centre(dst, values []float64, mask vector.Mask) (deviations []float64, mean float64) {
+	if dst = vector.Resize(dst, len(values)); mask != nil {
+		dst = dst[:kernels.Compress(vector.Cast[int64](dst), vector.Cast[int64](values), mask)]
+		values = dst
+	}
+	subtract := func(from []float64, x float64) {
+		m.spare = vector.Resize(m.spare, len(dst))
+		kernels.Fill(vector.Cast[int64](m.spare), int64(math.Float64bits(x)))
+		kernels.SubFloats(dst, from, m.spare)
+	}
+	first := values[0]
+	subtract(values, first)
+	offset := kernels.SumFloats(dst, nil) / float64(len(dst))
+	subtract(dst, offset)
+	return dst, first + offset
+}
+
+func (m *moments) dot(a, b []float64) float64 {
+	kernels.MulFloats(m.spare, a, b)
+	return kernels.SumFloats(m.spare, nil)
 }
 
 func (m *moments) result(out *vector.Vector, s state, _ []int64, n int) error {

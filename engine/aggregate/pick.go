@@ -2,7 +2,9 @@ package aggregate
 
 import (
 	"cmp"
+	"encoding/binary"
 	"math"
+	"strings"
 
 	"github.com/colpack/colpack/internal/rows"
 	"github.com/colpack/colpack/internal/types"
@@ -111,7 +113,7 @@ func (p *pick) beats(from state, i int, s state, g uint32) bool {
 	}
 	order := 0
 	if p.rankShape.Texts == 1 {
-		order = cmp.Compare(from.texts[0][i], s.texts[0][g])
+		order = strings.Compare(from.texts[0][i], s.texts[0][g])
 	}
 	for w := 1; order == 0 && w <= p.rankShape.Words; w++ {
 		order = cmp.Compare(from.words[w][i], s.words[w][g])
@@ -123,10 +125,38 @@ func (p *pick) beats(from state, i int, s state, g uint32) bool {
 	return from.words[0][i] > s.words[0][g] == keepsLatest
 }
 
+// nextContender skips the states of from, starting at i, whose ranks plainly lose. Nearly all do.
+func (p *pick) nextContender(s state, groups []uint32, from state, i int) int {
+	held := s.words[0]
+	switch {
+	case p.rankShape.Texts == 1:
+		ranks, best := from.texts[0], s.texts[0]
+		for i < len(groups) && losesEarly(ranks[i], best[groups[i]], p.sign) && held[groups[i]] != 0 {
+			i++
+		}
+	case p.rankShape.Words > 0:
+		ranks, best, flip := from.words[1], s.words[1], int64(p.sign>>1) // the complement reverses the order
+		for i < len(groups) && ranks[i]^flip < best[groups[i]]^flip && held[groups[i]] != 0 {
+			i++
+		}
+	}
+	return i
+}
+
+// losesEarly reports whether the first eight bytes of a and b show that a loses.
+func losesEarly(a, b string, sign int) bool {
+	if len(a) < 8 || len(b) < 8 {
+		return false
+	}
+	flip := uint64(sign >> 1)
+	return binary.BigEndian.Uint64(vector.AsBytes(a))^flip < binary.BigEndian.Uint64(vector.AsBytes(b))^flip
+}
+
 func (p *pick) merge(s state, groups []uint32, from state) (err error) {
 	shape := p.shape()
 	p.changed = p.changed[:0]
-	for i, g := range groups {
+	for i := p.nextContender(s, groups, from, 0); i < len(groups); i = p.nextContender(s, groups, from, i+1) {
+		g := groups[i]
 		if from.words[0][i] == 0 || !p.beats(from, i, s, g) {
 			continue
 		}

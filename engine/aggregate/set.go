@@ -74,7 +74,7 @@ type accumulator interface {
 // group, in SIMD. A nil mask is all rows, and count is their number, above 0.
 // It may decline.
 type reducer interface {
-	reduce(s state, group uint32, arg *vector.Vector, mask vector.Mask, count int) bool
+	reduce(s state, group uint32, args []*vector.Vector, mask vector.Mask, count int) bool
 }
 
 // state is an accumulator's columns of a table of states.
@@ -216,7 +216,7 @@ func (s *Set) Reduce(states *rows.Table, group uint32, mask vector.Mask, n int, 
 		taken := s.taken(m, inputs[i], mask, n)
 		count := countIn(taken)
 		r, ok := m.accumulator.(reducer)
-		if count == 0 || len(args) == 0 || ok && r.reduce(m.stateIn(&states.Packed, nil), group, args[0], taken, count) {
+		if count == 0 || len(args) == 0 || ok && r.reduce(m.stateIn(&states.Packed, nil), group, args, taken, count) {
 			if s.hasOwnCount(m) {
 				states.Words[m.count][group] += int64(count)
 			}

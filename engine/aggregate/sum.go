@@ -15,12 +15,12 @@ type count struct{}
 
 func startCount(Spec, limits) accumulator { return count{} }
 
-func (count) shape() rows.Shape                                           { return rows.Shape{} }
-func (count) needsCount() bool                                            { return true }
-func (count) zeroWhenEmpty()                                              {}
-func (count) update(state, []uint32, []*vector.Vector, int64) error       { return nil }
-func (count) merge(state, []uint32, state) error                          { return nil }
-func (count) reduce(state, uint32, *vector.Vector, vector.Mask, int) bool { return true }
+func (count) shape() rows.Shape                                             { return rows.Shape{} }
+func (count) needsCount() bool                                              { return true }
+func (count) zeroWhenEmpty()                                                {}
+func (count) update(state, []uint32, []*vector.Vector, int64) error         { return nil }
+func (count) merge(state, []uint32, state) error                            { return nil }
+func (count) reduce(state, uint32, []*vector.Vector, vector.Mask, int) bool { return true }
 
 func (count) result(out *vector.Vector, _ state, counts []int64, _ int) error {
 	vector.Show(out, counts)
@@ -71,7 +71,8 @@ func addTo[T kernels.Lane](sums []int64, groups []uint32, lanes []T, base int64)
 	}
 }
 
-func (a *narrowSum) reduce(s state, group uint32, v *vector.Vector, mask vector.Mask, count int) bool {
+func (a *narrowSum) reduce(s state, group uint32, args []*vector.Vector, mask vector.Mask, count int) bool {
+	v := args[0]
 	if v.IsWide() {
 		return false
 	}
@@ -150,7 +151,8 @@ func (a *wideSum) update(s state, groups []uint32, args []*vector.Vector, _ int6
 	return nil
 }
 
-func (a *wideSum) reduce(s state, group uint32, v *vector.Vector, mask vector.Mask, count int) bool {
+func (a *wideSum) reduce(s state, group uint32, args []*vector.Vector, mask vector.Mask, count int) bool {
+	v := args[0]
 	if v.IsWide() {
 		return false
 	}
@@ -207,7 +209,8 @@ func (a *floatSum) update(s state, groups []uint32, args []*vector.Vector, _ int
 	return nil
 }
 
-func (a *floatSum) reduce(s state, group uint32, v *vector.Vector, mask vector.Mask, _ int) bool {
+func (a *floatSum) reduce(s state, group uint32, args []*vector.Vector, mask vector.Mask, _ int) bool {
+	v := args[0]
 	floatsOf(s.words[0])[group] += kernels.SumFloats(a.reader.Floats(v), mask)
 	return true
 }

@@ -241,6 +241,9 @@ func exactDivision(t types.Type, divisor Argument, remains bool) *Call {
 		return q
 	})
 	narrow := rowWise(func(f *Frame) {
+		if by := f.args[1]; by.Form == vector.Constant && !by.IsNull(0) && f.quotients(f.uncoded(0), 0, by.Lane(0), remains) {
+			return
+		}
 		dividends, divisors, out := read[int64](f, 0), read[int64](f, 1), results[int64](f)
 		for _, row := range f.rows() {
 			switch a, b := dividends.at(row), divisors.at(row); {

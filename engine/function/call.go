@@ -35,7 +35,7 @@ type Call struct {
 	// timestamp. The binder puts its statement's one time in its place.
 	ReadsClock bool
 
-	// Step, if it is above 1, says that the result depends on the last argument
+	// Step, if it is above 1, says that the result depends on one argument
 	// only through that number divided by Step, rounded down, and that the
 	// other arguments are constants.
 	Step int64

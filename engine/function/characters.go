@@ -77,15 +77,18 @@ func appendCase(dst []byte, s string, upper bool) []byte {
 	if upper {
 		first, convert = 'a', toUpper
 	}
-	i := 0
-	for ; i+8 <= len(s) && word(s, i)&highBits == 0; i += 8 {
-		// The high bit of a byte flips on reaching the letters, and again after them.
-		w := word(s, i)
-		letters := ((w + (0x80-first)*ones) ^ (w + (0x80-first-26)*ones)) & highBits
-		dst = binary.LittleEndian.AppendUint64(dst, w^letters>>2)
-	}
-	for _, r := range s[i:] {
-		switch {
+	for i := 0; i < len(s); {
+		// The last word may overlap ASCII that is done.
+		at := min(i, len(s)-8)
+		if at >= 0 && word(s, at)&highBits == 0 {
+			// The high bit of a byte flips on reaching the letters, and again after them.
+			w := word(s, at)
+			letters := ((w + (0x80-first)*ones) ^ (w + (0x80-first-26)*ones)) & highBits
+			dst, i = binary.LittleEndian.AppendUint64(dst[:len(dst)-(i-at)], w^letters>>2), at+8
+			continue
+		}
+		r, size := utf8.DecodeRuneInString(s[i:])
+		switch i += size; {
 		case r >= utf8.RuneSelf:
 			dst = utf8.AppendRune(dst, convert(r))
 		case uint64(r)-first < 26:

@@ -1,6 +1,7 @@
 package function
 
 import (
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -114,15 +115,35 @@ func (p likePattern) call(args int) *Call {
 	case len(p) == 3 && len(p[1]) == 1 && first.isEmpty() && last.isEmpty():
 		return matching(args, p[1][0], nil)
 	case len(p) > 2 && first[0] == "": // a fixed start would reject rows sooner
-		for _, t := range p[1 : len(p)-1] {
-			for _, text := range t {
-				if len(text) > len(needle) {
-					needle = text
-				}
-			}
-		}
+		needle = longest(slices.Concat(p[1 : len(p)-1]...))
 	}
 	return matching(args, needle, func() func(string) bool { return test })
+}
+
+// foldingCall applies p, which is in lower case, to texts in any case.
+func (p likePattern) foldingCall(args int) *Call {
+	// Letters beyond ASCII lower to i and k, and would be longer in the text than in the needle.
+	uncertain := func(r rune) bool { return r >= utf8.RuneSelf || r == 'i' || r == 'k' }
+	var certain []string
+	for _, text := range slices.Concat(p...) {
+		certain = append(certain, strings.FieldsFunc(text, uncertain)...)
+	}
+	return (&searcher{needle: longest(certain), folds: true}).call(args, func() func(string) bool {
+		var lowered []byte
+		return func(s string) bool {
+			lowered = appendCase(lowered[:0], s, false)
+			return p.matches(vector.AsString(lowered))
+		}
+	})
+}
+
+func longest(texts []string) (best string) {
+	for _, text := range texts {
+		if len(text) > len(best) {
+			best = text
+		}
+	}
+	return best
 }
 
 // like resolves LIKE or, if it folds case, ILIKE.
@@ -152,9 +173,7 @@ func like(folds bool) resolver {
 		if !folds {
 			return p.call(len(args)), nil
 		}
-		c := chain(lowerCase(), p.call(1))
-		c.Params = repeated(types.String, len(args))
-		return c, nil
+		return p.foldingCall(len(args)), nil
 	}
 }
 

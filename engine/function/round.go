@@ -46,11 +46,17 @@ func rounded(divisor types.Int128, mode rounding, factor types.Int128) *Call {
 		return wide
 	}
 	d := divisor.Int64()
-	return byWidth(pure1(func(n int64) int64 {
+	eachRow := pure1(func(n int64) int64 {
 		q, r := n/d, n%d
 		size := max(r, -r)
 		return q + mode.step(cmp.Compare(r, 0), cmp.Compare(size, d-size), q)
-	}), wide)
+	}).newKernel()
+	offset := map[rounding]int64{halfAway: d / 2, up: d - 1}[mode]
+	return byWidth(rowWise(func(f *Frame) {
+		if mode == halfEven || !f.quotients(f.uncoded(0), offset, d, false) {
+			eachRow(f)
+		}
+	}, types.Int64, types.Int64), wide)
 }
 
 var floatRoundings = [...]func(float64) float64{

@@ -4,6 +4,7 @@ import (
 	"math/bits"
 	"slices"
 	"strings"
+	"unicode"
 	"unsafe"
 
 	"github.com/colpack/colpack/internal/types"
@@ -16,6 +17,7 @@ import (
 // for places where three of the needle's bytes all match, and then for the rest.
 type searcher struct {
 	needle string
+	folds  bool // the needle is lower-case ASCII, and matches in either case
 	block  string
 	buffer []byte
 	ends   []int // of each text in block
@@ -38,12 +40,22 @@ func (s *searcher) keep(texts input[string], rows []uint32) []uint32 {
 			kept, rows = s.searchBlock(kept, rows), rows[len(s.ends):]
 			continue
 		}
-		if strings.Contains(texts.at(rows[0]), s.needle) {
+		if s.mayHold(texts.at(rows[0])) {
 			kept = append(kept, rows[0])
 		}
 		rows = rows[1:]
 	}
 	return kept
+}
+
+// mayHold is the search of one text. Where case folds it leaves that to the caller's test.
+func (s *searcher) mayHold(text string) bool { return s.folds || strings.Contains(text, s.needle) }
+
+func (s *searcher) starts(text string) bool {
+	if s.folds {
+		return len(text) >= len(s.needle) && strings.EqualFold(text[:len(s.needle)], s.needle)
+	}
+	return strings.HasPrefix(text, s.needle)
 }
 
 // showAdjacent makes the block those first texts that already lie end to end,
@@ -82,9 +94,12 @@ func (s *searcher) searchBlock(kept, rows []uint32) []uint32 {
 	last := min(len(s.needle), 64) - 1
 	middle, words := last/2, vector.MaskWords(len(s.block))
 	for i, at := range [...]int{0, middle, last} {
-		b := s.needle[at]
+		b, other := s.needle[at], s.needle[at]
+		if s.folds {
+			other = byte(unicode.ToUpper(rune(b)))
+		}
 		s.masks[i] = vector.Resize(s.masks[i], words+1)
-		kernels.MatchBytes(s.masks[i], unsafe.Slice(unsafe.StringData(s.block), len(s.block)), b, b, b, b)
+		kernels.MatchBytes(s.masks[i], unsafe.Slice(unsafe.StringData(s.block), len(s.block)), b, b, other, other)
 		s.masks[i][words] = 0
 	}
 	block, text, settled := s.block, 0, 0
@@ -100,7 +115,7 @@ func (s *searcher) searchBlock(kept, rows []uint32) []uint32 {
 			for s.ends[text] <= at {
 				text++
 			}
-			if strings.HasPrefix(block[at:s.ends[text]], s.needle) {
+			if s.starts(block[at:s.ends[text]]) {
 				kept, settled = append(kept, rows[text]), s.ends[text]
 			}
 		}
@@ -112,20 +127,24 @@ func (s *searcher) searchBlock(kept, rows []uint32) []uint32 {
 // that the test has taken in. Every text that passes contains needle, and if
 // newTest is nil that is all there is to it.
 func matching(args int, needle string, newTest func() func(string) bool) *Call {
+	return (&searcher{needle: needle}).call(args, newTest)
+}
+
+func (s *searcher) call(args int, newTest func() func(string) bool) *Call {
 	hasSIMD := kernels.Level() != "none"
 	return &Call{Params: repeated(types.String, args), Result: types.Bool, Costly: true, newKernel: func() kernel {
-		search, test := searcher{needle: needle}, func(string) bool { return true }
+		search, test := *s, func(string) bool { return true }
 		if newTest != nil {
 			test = newTest()
 		}
 		return func(f *Frame) {
 			texts, out, rows := read[string](f, 0), results[bool](f), f.rows()
 			switch {
-			case needle == "":
+			case s.needle == "":
 			case hasSIMD:
 				rows = search.keep(texts, rows)
 			default:
-				rows = slices.DeleteFunc(rows, func(row uint32) bool { return !strings.Contains(texts.at(row), needle) })
+				rows = slices.DeleteFunc(rows, func(row uint32) bool { return !s.mayHold(texts.at(row)) })
 			}
 			for _, row := range rows {
 				out[row] = test(texts.at(row))

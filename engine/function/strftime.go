@@ -77,13 +77,35 @@ func strftime(args []Argument) (*Call, error) {
 	}
 	format, err := parseFormat(text)
 	split := splitter(t)
-	return each2(func(f *Frame, n int64, _ string) string {
+	c := each2(func(f *Frame, n int64, _ string) string {
 		if isInfinite(t, n) {
 			return f.keep(types.AppendDate(f.text[:0], infinity(types.Date, n)))
 		}
 		days, nanos := split(n)
 		return f.keep(appendFormatted(f.text[:0], format, days, nanos, t.Zoned))
-	}).typed(types.String, t), err
+	}).typed(types.String, t)
+	if t.Kind == types.KindTimestamp {
+		c.Step = resolution(format) * t.Unit.PerSecond()
+	}
+	return c, err
+}
+
+// resolution is the seconds for which a format's text stays the same, or 0 if it shows their fractions.
+func resolution(format []directive) int64 {
+	seconds := int64(secondsPerDay)
+	for _, d := range format {
+		switch d.letter {
+		case 'H', 'I', 'p':
+			seconds = min(seconds, 3600)
+		case 'M':
+			seconds = min(seconds, 60)
+		case 'S':
+			seconds = 1
+		case 'g', 'f', 'n':
+			return 0
+		}
+	}
+	return seconds
 }
 
 func appendFormatted(dst []byte, format []directive, days, nanos int64, zoned bool) []byte {
