@@ -1,6 +1,7 @@
 package colpack
 
 import (
+	"context"
 	"maps"
 	"slices"
 
@@ -52,7 +53,7 @@ func (db *DB) FileWith(o ReadOptions, paths ...string) *Frame {
 	switch {
 	case len(paths) == 0:
 		err = fault.New(fault.InvalidArgument, "no path was given")
-	case len(paths) == 1 && engine.IsDataset(paths[0]) && o.isZero():
+	case len(paths) == 1 && engine.IsDataset(db.engine.FS(context.Background()), paths[0]) && o.isZero():
 		q = engine.Dataset{Path: paths[0]}
 	}
 	return db.frame(q, "", err)

@@ -41,8 +41,8 @@ func TestZoneMapsAreWrittenAndVerified(t *testing.T) {
 		t.Fatalf("wrote %d bytes in runs of %d, and got %v", w.flushedBytes, w.runBytes, err)
 	}
 
-	f := must(Open(pages, account, path, written.Identity, schema))
-	c := must(f.Column(0))
+	f := must(Open(vfs.FS{}, pages, account, path, written.Identity, schema))
+	c := must(f.Column(t.Context(), 0))
 	key := func(n int64) zonemap.Key { return zonemap.Key{Number: types.Wide(n * n)} }
 	if got, want := c.Zone(2, 1), (zonemap.Extent{Rows: 100, Min: key(3*rows - 100), Max: key(3*rows - 1)}); got != want {
 		t.Errorf("got %+v, want %+v", got, want)

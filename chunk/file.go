@@ -1,6 +1,7 @@
 package chunk
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -31,45 +32,52 @@ type File struct {
 	firstZone []int // of each chunk, and past the last
 	directory []byte
 
-	mu        sync.Mutex // for loading a column
 	columns   []atomic.Pointer[Column]
+	loading   []sync.Mutex // for each column
 	heldBytes atomic.Int64
 }
 
 // Open opens the file that has the given identity and columns. It reads only
 // the footer. What the file keeps in memory is reserved in account.
-func Open(pages *vfs.Pages, account *memory.Account, path string, id Identity, schema types.Schema) (*File, error) {
-	file, err := pages.Open(path)
+func Open(fsys vfs.FS, pages *vfs.Pages, account *memory.Account, path string, id Identity, schema types.Schema) (*File, error) {
+	file, err := pages.Open(fsys, path, id.Bytes)
 	if errors.Is(err, fs.ErrNotExist) {
-		return nil, fault.New(fault.Corrupt, "%s is missing from its dataset", path)
+		return nil, missing(path)
 	} else if err != nil {
 		return nil, err
 	}
-	f := &File{path: path, file: file, account: account, schema: schema, columns: make([]atomic.Pointer[Column], len(schema))}
-	if err := f.readFooter(id); err != nil {
+	f := &File{path: path, file: file, account: account, schema: schema, columns: make([]atomic.Pointer[Column], len(schema)), loading: make([]sync.Mutex, len(schema))}
+	if err := f.readFooter(fsys.Context, id); err != nil {
 		return nil, errors.Join(err, f.Close())
 	}
 	return f, nil
+}
+
+func missing(path string) error {
+	if vfs.IsRemote(path) {
+		return fault.New(fault.Corrupt, "%s is missing from its dataset, or belongs to a version that was superseded over a day ago", path)
+	}
+	return fault.New(fault.Corrupt, "%s is missing from its dataset", path)
 }
 
 func (f *File) damaged(place string, cause error) error {
 	return fault.New(fault.Corrupt, "%s is damaged: %s: %w", f.path, place, cause)
 }
 
-func (f *File) readFooter(id Identity) error {
+func (f *File) readFooter(ctx context.Context, id Identity) error {
 	size := f.file.Size()
 	if size != id.Bytes || size < int64(len(magic)+trailerBytes) {
 		return f.damaged("length", fmt.Errorf("it has %d bytes instead of %d", size, id.Bytes))
 	}
 	var trailer [trailerBytes]byte
-	if err := f.file.ReadAt(trailer[:], size-int64(trailerBytes)); err != nil {
+	if err := f.read(ctx, trailer[:], size-int64(trailerBytes)); err != nil {
 		return err
 	}
 	at := readSpan(trailer[kernels.Padding:])
 	if string(trailer[kernels.Padding+spanBytes:]) != magic || at.checksum != id.Checksum {
 		return f.damaged("trailer", errors.New("it is not that of the file which the manifest lists"))
 	}
-	footer, err := f.readMetadata(at, "footer", 8+4*id.Chunks+2*spanBytes*len(f.schema))
+	footer, err := f.readMetadata(ctx, at, "footer", 8+4*id.Chunks+2*spanBytes*len(f.schema))
 	if err != nil {
 		return err
 	}
@@ -94,7 +102,7 @@ func (f *File) holds(s span) bool {
 }
 
 // readMetadata reads a span of a known length, to keep while f is open.
-func (f *File) readMetadata(s span, place string, length int) ([]byte, error) {
+func (f *File) readMetadata(ctx context.Context, s span, place string, length int) ([]byte, error) {
 	if !f.holds(s) || int(s.length) != length {
 		return nil, f.damaged(place, errLayout)
 	}
@@ -103,7 +111,7 @@ func (f *File) readMetadata(s span, place string, length int) ([]byte, error) {
 	}
 	f.heldBytes.Add(int64(length))
 	data := make([]byte, length)
-	if err := f.read(data, s.offset); err != nil {
+	if err := f.read(ctx, data, s.offset); err != nil {
 		return nil, err
 	}
 	if checksum(data) != s.checksum {
@@ -112,8 +120,11 @@ func (f *File) readMetadata(s span, place string, length int) ([]byte, error) {
 	return data, nil
 }
 
-func (f *File) read(dst []byte, offset int64) error {
-	err := f.file.ReadAt(dst, offset)
+func (f *File) read(ctx context.Context, dst []byte, offset int64) error {
+	err := f.file.ReadAt(ctx, dst, offset)
+	if errors.Is(err, fs.ErrNotExist) {
+		return missing(f.path)
+	}
 	if errors.Is(err, io.EOF) {
 		return f.damaged("length", errors.New("it was cut short while open"))
 	}
@@ -148,12 +159,12 @@ type Column struct {
 }
 
 // Column gives a column's index, which it reads on first use.
-func (f *File) Column(i int) (*Column, error) {
+func (f *File) Column(ctx context.Context, i int) (*Column, error) {
 	if c := f.columns[i].Load(); c != nil {
 		return c, nil
 	}
-	f.mu.Lock()
-	defer f.mu.Unlock()
+	f.loading[i].Lock()
+	defer f.loading[i].Unlock()
 	if c := f.columns[i].Load(); c != nil {
 		return c, nil
 	}
@@ -162,7 +173,7 @@ func (f *File) Column(i int) (*Column, error) {
 	c.layout = zonemap.LayoutOf(c.Type)
 	spansEnd := chunks * spanBytes
 	chunksEnd := spansEnd + chunks*c.layout.ExtentBytes()
-	index, err := f.readMetadata(readSpan(entry), fmt.Sprintf("index of column %q", c.Name), chunksEnd+f.firstZone[chunks]*c.layout.ExtentBytes())
+	index, err := f.readMetadata(ctx, readSpan(entry), fmt.Sprintf("index of column %q", c.Name), chunksEnd+f.firstZone[chunks]*c.layout.ExtentBytes())
 	if err != nil {
 		return nil, err
 	}

@@ -1,6 +1,8 @@
 package chunk
 
 import (
+	"context"
+
 	"github.com/colpack/colpack/format/encoding"
 	"github.com/colpack/colpack/internal/memory"
 	"github.com/colpack/colpack/internal/vector"
@@ -11,6 +13,7 @@ import (
 // Lease holds the bytes of one block, or of what a column's blocks share. They
 // are valid until its next call. It serves one goroutine.
 type Lease struct {
+	Context context.Context // ends a request for an object
 	Account *memory.Account
 	// Mapped asks for the file's mapping. Without it, or where the budget
 	// has no room for that, bytes are read into a buffer that is reused.
@@ -62,7 +65,7 @@ func (l *Lease) Block(c *Column, chunk int, shared *encoding.Shared) (block enco
 }
 
 // fetch gives the bytes at s, and whether they are known to be sound. If they
-// are not, it has checked their checksum.
+// are not, or have crossed a network, it has checked their checksum.
 func (l *Lease) fetch(c *Column, place int, s span) (data []byte, sound bool, err error) {
 	l.Release()
 	if !c.file.holds(s) {
@@ -78,7 +81,7 @@ func (l *Lease) fetch(c *Column, place int, s span) (data []byte, sound bool, er
 			return nil, false, err
 		}
 	}
-	if sound = c.sound[place].Load(); !sound && checksum(data) != s.checksum {
+	if sound = c.sound[place].Load(); (!sound || c.file.file.IsRemote()) && checksum(data) != s.checksum {
 		return nil, false, c.damaged(place, errChecksum)
 	}
 	return data, sound, nil
@@ -93,7 +96,7 @@ func (l *Lease) read(f *File, s span) (data []byte, err error) {
 		}
 	}
 	data = vector.Cast[byte](l.buffer)[:s.length]
-	return data, f.read(data, s.offset)
+	return data, f.read(l.Context, data, s.offset)
 }
 
 // Release gives up the bytes, and keeps the buffer.

@@ -10,13 +10,13 @@ import (
 // output writes a file in whole, aligned buffers. The system caches such writes
 // in large pages, which are much quicker to map. Its first error sticks.
 type output struct {
-	file   *vfs.Output
+	file   vfs.Writer
 	buffer []byte
 	offset int64
 	err    error
 }
 
-func (o *output) create(path string, account *memory.Account) error {
+func (o *output) create(fsys vfs.FS, path string, account *memory.Account) error {
 	size := vfs.GranuleBytes
 	if account.Budget().Limit() < 64*vfs.GranuleBytes {
 		size /= 8
@@ -25,7 +25,7 @@ func (o *output) create(path string, account *memory.Account) error {
 	if err != nil {
 		return err
 	}
-	if o.file, err = vfs.CreateFile(path); err != nil {
+	if o.file, err = fsys.Create(path); err != nil {
 		memory.Free(account, buffer)
 		return err
 	}
@@ -60,7 +60,7 @@ func (o *output) flush() {
 }
 
 // finish hands over the file.
-func (o *output) finish() (*vfs.Output, error) {
+func (o *output) finish() (vfs.Writer, error) {
 	if o.flush(); o.err != nil {
 		return nil, o.err
 	}

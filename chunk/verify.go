@@ -13,7 +13,7 @@ var errZoneMap = errors.New("the zone map does not describe the values")
 
 // Blocks shows each block of c to visit, in order.
 func (c *Column) Blocks(ctx context.Context, account *memory.Account, visit func(chunk int, b encoding.Block) error) error {
-	sharedLease, lease := Lease{Account: account}, Lease{Account: account}
+	sharedLease, lease := Lease{Context: ctx, Account: account}, Lease{Context: ctx, Account: account}
 	defer sharedLease.Close()
 	defer lease.Close()
 	shared, err := sharedLease.Shared(c)
@@ -63,9 +63,9 @@ func (c *Column) Verify(ctx context.Context, account *memory.Account) (all zonem
 }
 
 // VerifyHeader checks the only bytes that no reader needs.
-func (f *File) VerifyHeader() error {
+func (f *File) VerifyHeader(ctx context.Context) error {
 	var header [len(magic)]byte
-	if err := f.read(header[:], 0); err != nil {
+	if err := f.read(ctx, header[:], 0); err != nil {
 		return err
 	}
 	if string(header[:]) != magic {

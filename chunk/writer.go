@@ -44,6 +44,7 @@ func RunBytes(columns int) int64 { return min(max(int64(columns)*vfs.GranuleByte
 
 // Options says how to write a file.
 type Options struct {
+	FS             vfs.FS
 	Workers        int
 	Account        *memory.Account
 	MaxCompression bool
@@ -124,7 +125,7 @@ func Create(path string, columns []types.Type, o Options) (*Writer, error) {
 	if err := w.account.Reserve(w.heldBytes); err != nil {
 		return nil, err
 	}
-	if err := w.out.create(path, o.Account); err != nil {
+	if err := w.out.create(o.FS, path, o.Account); err != nil {
 		w.account.Release(w.heldBytes)
 		return nil, err
 	}
@@ -249,7 +250,7 @@ func (w *Writer) startFlush() error {
 type Written struct {
 	Identity
 	Columns []ColumnStats
-	File    *vfs.Output // for the caller to sync and close
+	File    vfs.Writer // for the caller to sync and close
 }
 
 // Finish completes the file. Close must still follow.

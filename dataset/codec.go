@@ -31,11 +31,12 @@ var le = binary.LittleEndian
 
 // header is the JSON part of a manifest.
 type header struct {
-	Version  int64           `json:"version"`
-	Columns  []storedField   `json:"columns"`
-	Layouts  [][]storedField `json:"layouts"`
-	Files    []File          `json:"files"`
-	Receipts []Receipt       `json:"receipts,omitempty"`
+	Version   int64           `json:"version"`
+	Rewritten int64           `json:"rewritten,omitempty"`
+	Columns   []storedField   `json:"columns"`
+	Layouts   [][]storedField `json:"layouts"`
+	Files     []File          `json:"files"`
+	Receipts  []Receipt       `json:"receipts,omitempty"`
 }
 
 // storedField is a column, or a child of a nested type.
@@ -94,7 +95,7 @@ func (s *storedField) field() (types.Field, bool) {
 }
 
 func (m *Manifest) encode() ([]byte, error) {
-	h := header{Version: m.Version, Files: m.Files, Receipts: m.receipts, Layouts: make([][]storedField, len(m.layouts))}
+	h := header{Version: m.Version, Rewritten: m.rewritten, Files: m.Files, Receipts: m.receipts, Layouts: make([][]storedField, len(m.layouts))}
 	for _, c := range m.Columns {
 		stored := storeField(c.ID, c.Field)
 		stored.SketchBytes = len(c.sketch)
@@ -145,6 +146,7 @@ func (m *Manifest) decode(data []byte, headerBytes int64) error {
 		return err
 	}
 	data, m.Version, m.Files, m.receipts = data[headerBytes:], h.Version, h.Files, h.Receipts
+	m.rewritten = h.Rewritten
 	current, err := decodeLayout(h.Columns)
 	if err != nil {
 		return err

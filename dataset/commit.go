@@ -1,131 +1,148 @@
 package dataset
 
 import (
+	"context"
 	"errors"
-	"fmt"
 	"io/fs"
+	"math/rand/v2"
 	"os"
-	"path/filepath"
 	"slices"
+	"time"
 
 	"github.com/colpack/colpack/internal/fault"
 	"github.com/colpack/colpack/internal/vfs"
 )
 
+// Where writers cannot take turns, the one that comes second starts again.
+var (
+	errOvertaken = fault.New(fault.Conflict, "other writers kept committing first; run the change again")
+	errRewritten = fault.New(fault.Conflict, "other writers kept removing rows first; run the change again")
+)
+
+// whileLosing repeats try, after growing pauses, as long as it fails with race.
+func whileLosing(ctx context.Context, race error, try func() error) error {
+	for attempt := 1; ; attempt++ {
+		if err := try(); !errors.Is(err, race) || attempt == maxRaces {
+			return err
+		}
+		select {
+		case <-ctx.Done():
+			return ctx.Err()
+		case <-time.After(rand.N(5 * time.Millisecond << min(attempt, 9))):
+		}
+	}
+}
+
 // checkTarget refuses a target that the mode must not change, and reports
 // whether anything is there.
-func (w *Writer) checkTarget() (exists bool, err error) {
-	if _, err := os.Lstat(w.target); errors.Is(err, fs.ErrNotExist) {
-		return false, nil
-	} else if err != nil {
-		return false, err
-	}
+func (w *Writer) checkTarget() (l listing, exists bool, err error) {
+	l, err = list(w.options.FS, w.target)
 	switch {
-	case isVacant(w.target):
-	case !Is(w.target):
-		return true, fault.New(fault.Exists, "%s exists and is not a dataset, so it is left alone", w.target)
+	case errors.Is(err, fs.ErrNotExist) && !isLink(w.target):
+		return l, false, nil
+	case err != nil && !isNoFolder(err):
+		return l, false, err
+	case err == nil && l.isVacant():
+	case len(l.manifests) == 0:
+		return l, true, fault.New(fault.Exists, "%s exists and is not a dataset, so it is left alone", w.target)
 	case w.options.Mode == New:
-		return true, fault.New(fault.Exists, "the dataset %s exists; append to it or overwrite it", w.target)
+		return l, true, fault.New(fault.Exists, "the dataset %s exists; append to it or overwrite it", w.target)
 	}
-	return true, nil
+	return l, true, nil
 }
 
-// base gives the contents that the new rows are to follow.
-func (w *Writer) base() (*Manifest, error) {
-	if w.options.Mode != Append || !Is(w.target) {
-		return new(Manifest), nil
-	}
-	return readLatest(w.target)
+func isLink(path string) bool {
+	_, err := os.Readlink(path)
+	return err == nil
 }
 
-// stageManifest writes base and the new rows as a manifest in the stage.
-func (w *Writer) stageManifest(base *Manifest, version int64) (path string, err error) {
+// base gives the contents that the new rows are to follow, with the number of
+// the latest version.
+func (w *Writer) base() (base *Manifest, exists bool, err error) {
+	l, exists, err := w.checkTarget()
+	if err != nil || len(l.manifests) == 0 {
+		return new(Manifest), exists, err
+	}
+	if w.options.Mode != Append { // so that a damaged dataset can be overwritten
+		version := l.latest().version
+		return &Manifest{Version: version, rewritten: version + 1}, true, nil
+	}
+	latest, pin, err := pinLatest(w.options.FS, w.target, &l)
+	if err != nil {
+		return nil, true, err
+	}
+	defer pin.Close()
+	base, err = readManifest(w.options.FS, vfs.Join(w.target, latest.Name))
+	if err == nil {
+		base.Version = latest.version
+	}
+	return base, true, err
+}
+
+// next gives the manifest that follows base.
+func (w *Writer) next(base *Manifest) ([]byte, error) {
 	next, err := w.edit.apply(base, w.added, w.options.AllowRename)
 	if err != nil {
-		return "", err
+		return nil, err
 	}
-	next.Version = version
-	data, err := next.encode()
-	if err != nil {
-		return "", err
+	if next.Version, next.rewritten = base.Version+1, base.rewritten; w.rewriting != nil || w.options.Replace != nil {
+		next.rewritten = next.Version
 	}
-	path = filepath.Join(w.stage.folder, manifestName(version))
-	return path, vfs.WriteFile(path, data)
+	return next.encode()
 }
 
 // publish commits the staged files, which are durable.
 func (w *Writer) publish() error {
-	if w.stage.beside {
-		if done, err := w.publishStage(); done || err != nil {
-			return err
-		}
-	}
-	if _, err := w.checkTarget(); err != nil {
+	if done, err := w.stage.found(func() ([]byte, error) { return w.next(new(Manifest)) }); done || err != nil {
 		return err
 	}
-	if err := w.prepareRemoval(); err != nil {
+	if _, _, err := w.checkTarget(); err != nil {
 		return err
 	}
-	lock, err := vfs.Acquire(w.ctx, filepath.Join(w.target, lockName))
-	if err != nil {
+	if w.options.Replace == nil && w.options.Mode != Overwrite {
+		return w.publishInTurn()
+	}
+	if err := w.lockRewrites(); err != nil {
 		return err
 	}
-	defer lock.Close()
-	if _, err := w.checkTarget(); err != nil {
-		return err
-	}
-	// A failure may leave files too. No version goes before the newest is durable.
-	if err = w.publishVersion(); err == nil || vfs.SyncFolder(w.target) == nil {
-		clean(w.target)
-	}
-	return err
+	return whileLosing(w.ctx, errRewritten, func() error { return inTurn(w.stageReplaced, w.publishInTurn) })
 }
 
-// syncCommit makes the rename that was a commit durable.
-func syncCommit(folder string) error {
-	if err := vfs.SyncFolder(folder); err != nil {
-		return fmt.Errorf("the change is committed, but a power cut may yet undo it: %w", err)
-	}
-	return nil
-}
-
-// prepareRemoval has an overwrite or a replacement wait its turn, and finds the
-// rows that the latter removes.
-func (w *Writer) prepareRemoval() error {
+// stageReplaced finds the rows that a replacement removes.
+func (w *Writer) stageReplaced() error {
 	r := w.options.Replace
-	if r == nil && w.options.Mode != Overwrite {
+	if r == nil {
 		return nil
 	}
-	if err := w.lockRewrites(); err != nil || r == nil || !Is(w.target) {
+	w.edit = edit{deletions: map[string]*Deletion{}}
+	if is, err := Is(w.options.FS, w.target); !is {
 		return err
 	}
 	return w.stageDeletions(r.Store, r.Find)
 }
 
-// publishStage makes the stage itself the dataset, unless another writer has
-// made one meanwhile.
-func (w *Writer) publishStage() (done bool, err error) {
-	manifest, err := w.stageManifest(new(Manifest), 1)
+func (w *Writer) publishInTurn() error {
+	lock, err := w.medium.lock(vfs.Join(w.target, lockName))
 	if err != nil {
-		return false, err
+		return err
 	}
-	if err := errors.Join(vfs.SyncFolder(filepath.Join(w.stage.folder, dataFolder)), vfs.SyncFolder(w.stage.folder)); err != nil {
-		return false, err
+	defer lock.Close()
+	// A failure may leave files too. No version goes before the newest is durable.
+	if err = whileLosing(w.ctx, errOvertaken, w.publishVersion); err == nil || w.medium.settle(w.target) == nil {
+		clean(w.options.FS, w.target, false)
 	}
-	if err := vfs.RenameLocked(w.stage.lock, w.stage.folder, w.target); err != nil {
-		if _, statErr := os.Lstat(w.target); statErr != nil {
-			return false, err
-		}
-		return false, os.Remove(manifest)
-	}
-	return true, errors.Join(w.stage.lock.Close(), syncCommit(filepath.Dir(w.target)))
+	return err
 }
 
 // publishVersion adds a version to the target. The caller has the commit lock.
 func (w *Writer) publishVersion() error {
-	base, err := w.base()
+	began := time.Now().Round(0)
+	base, _, err := w.base()
 	if err != nil {
 		return err
+	}
+	if w.edit.deletions != nil && base.rewritten > w.edit.version {
+		return errRewritten
 	}
 	if w.options.Replace != nil { // it may well bring a file for the second time
 		w.added.receipts = slices.DeleteFunc(w.added.receipts, func(r Receipt) bool { return !r.Batch && base.Holds(r) })
@@ -133,68 +150,25 @@ func (w *Writer) publishVersion() error {
 	if w.repeated, err = base.repeats(w.added); w.repeated || err != nil {
 		return err
 	}
-	existing, err := versions(w.target)
+	manifest, err := w.next(base)
 	if err != nil {
 		return err
 	}
-	version := int64(1)
-	if len(existing) > 0 {
-		version += existing[len(existing)-1]
+	if time.Since(began) > longestCommit {
+		return errOvertaken
 	}
-	manifest, err := w.stageManifest(base, version)
-	if err != nil {
-		return err
-	}
-	files := filepath.Join(w.target, dataFolder)
-	if err := os.MkdirAll(files, 0o777); err != nil {
-		return err
-	}
-	staged, err := os.ReadDir(filepath.Join(w.stage.folder, dataFolder))
-	if err != nil {
-		return err
-	}
-	for _, f := range staged {
-		if err := vfs.Rename(w.stage.dataPath(f.Name()), filepath.Join(files, f.Name())); err != nil {
-			return err
-		}
-	}
-	if err := vfs.SyncFolder(files); err != nil {
-		return err
-	}
-	if err := vfs.Rename(manifest, filepath.Join(w.target, manifestName(version))); err != nil {
-		return err
-	}
-	return syncCommit(w.target)
+	return w.stage.commit(w.stagedFiles(), base.Version+1, manifest)
 }
 
-// clean removes the old manifests that no reader has locked, and then the data
-// files that no manifest lists. The caller has the commit lock. At any doubt it
-// leaves things for the next commit.
-func clean(folder string) {
-	existing, err := versions(folder)
-	if err != nil || len(existing) == 0 {
-		return
+// stagedFiles names the data files that the commit brings.
+func (w *Writer) stagedFiles() (names []string) {
+	for _, f := range w.added.files {
+		names = append(names, f.Name)
 	}
-	needed := map[string]bool{}
-	for i, version := range existing {
-		path := filepath.Join(folder, manifestName(version))
-		if i < len(existing)-1 && vfs.RemoveUnlocked(path) {
-			continue
-		}
-		m, err := readManifest(path)
-		if err != nil {
-			return
-		}
-		for _, f := range m.Files {
-			if needed[f.Name] = true; f.Deleted != nil {
-				needed[f.Deleted.Name] = true
-			}
+	for _, d := range w.edit.deletions {
+		if d != nil {
+			names = append(names, d.Name)
 		}
 	}
-	entries, _ := os.ReadDir(filepath.Join(folder, dataFolder))
-	for _, entry := range entries {
-		if name := entry.Name(); (hasID(name, chunkSuffix) || hasID(name, deletedSuffix)) && !needed[name] {
-			_ = os.Remove(filepath.Join(folder, dataFolder, name))
-		}
-	}
+	return names
 }

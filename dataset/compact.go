@@ -2,12 +2,9 @@ package dataset
 
 import (
 	"context"
-	"errors"
-	"path/filepath"
 	"slices"
 
 	"github.com/colpack/colpack/internal/vector"
-	"github.com/colpack/colpack/internal/vfs"
 )
 
 // Compaction says how to compact a dataset.
@@ -31,38 +28,33 @@ type Compacted struct {
 // Compact merges neighbouring small files and drops deleted rows, in one commit.
 // Rows that are appended meanwhile stay as they are.
 func (s *Store) Compact(ctx context.Context, path string, c Compaction) (done Compacted, err error) {
-	w, err := s.rewrite(ctx, path, c.WriteOptions)
-	if err != nil {
-		return done, err
-	}
-	defer func() { err = errors.Join(err, w.Close()) }()
-	if done, err = w.stageCompaction(s, c); err != nil {
-		return Compacted{}, err
-	}
-	if done.FilesBefore == 0 {
-		err = sweep(ctx, path)
-	} else {
-		err = w.Commit()
-	}
+	err = s.rewrite(ctx, path, c.WriteOptions, func(w *Writer) (err error) {
+		if done, err = w.stageCompaction(s, c); err != nil {
+			return err
+		}
+		if done.FilesBefore == 0 {
+			return w.sweep()
+		}
+		written := w.Result()
+		done.FilesAfter, done.BytesAfter, done.Rows = len(w.added.files), written.Bytes, written.Rows
+		return w.Commit()
+	})
 	if err != nil {
 		return Compacted{}, err
 	}
-	s.refresh(path)
-	written := w.Result()
-	done.FilesAfter, done.BytesAfter, done.Rows = len(w.added.files), written.Bytes, written.Rows
 	return done, nil
 }
 
 func (w *Writer) stageCompaction(store *Store, c Compaction) (done Compacted, err error) {
-	snapshot, err := store.Open(w.target)
+	snapshot, err := store.Open(w.options.FS, w.target)
 	if err != nil {
 		return done, err
 	}
 	defer snapshot.Close() // before the commit, which can then remove its files
 	w.setSchema(snapshot.schema)
-	w.edit = edit{deletions: map[string]*Deletion{}, successors: map[string][]File{}}
+	w.edit = edit{version: snapshot.Version, deletions: map[string]*Deletion{}, successors: map[string][]File{}}
 	for _, files := range snapshot.partsToRewrite(c.Whole) {
-		part, before := &Snapshot{Manifest: snapshot.arrange(files), store: store, folder: snapshot.folder}, len(w.added.files)
+		part, before := &Snapshot{Manifest: snapshot.arrange(files), store: store, fsys: snapshot.fsys, folder: snapshot.folder}, len(w.added.files)
 		if err := c.Read(part, w.Write); err != nil {
 			return done, err
 		}
@@ -93,17 +85,4 @@ func (m *Manifest) partsToRewrite(whole bool) (parts [][]int) {
 		first = end
 	}
 	return parts
-}
-
-// sweep cleans a dataset without a commit.
-func sweep(ctx context.Context, folder string) error {
-	lock, err := vfs.Acquire(ctx, filepath.Join(folder, lockName))
-	if err != nil {
-		return err
-	}
-	defer lock.Close()
-	if err = vfs.SyncFolder(folder); err == nil { // the last writer may have died before it did
-		clean(folder)
-	}
-	return err
 }

@@ -18,6 +18,7 @@ import (
 	"github.com/colpack/colpack/internal/memory"
 	"github.com/colpack/colpack/internal/types"
 	"github.com/colpack/colpack/internal/vector"
+	"github.com/colpack/colpack/internal/vfs"
 )
 
 func must[T any](v T, err error) T {
@@ -101,7 +102,7 @@ func (f *fixture) write(mode Mode, ids ...int64) error {
 
 // verify gives the sum of the first column of a sound dataset.
 func (f *fixture) verify() (int64, error) {
-	s, err := f.store.Open(f.path)
+	s, err := f.store.Open(vfs.FS{}, f.path)
 	if err != nil {
 		return 0, err
 	}
@@ -196,8 +197,8 @@ func TestUncommittedRowsLeaveNothing(t *testing.T) {
 func TestLeavingsOfACrashAreRemoved(t *testing.T) {
 	f := newFixture(t, 1<<30)
 	for _, beside := range []bool{true, false} {
-		dead := must(newStage(t.Context(), f.path, beside))
-		check(t, errors.Join(os.WriteFile(dead.dataPath(newID()+chunkSuffix), nil, 0o666), dead.lock.Close()))
+		dead := must(disk{vfs.FS{Context: t.Context()}}.newStage(f.path, !beside)).(*diskStage)
+		check(t, errors.Join(os.WriteFile(dead.newFile(newID()+chunkSuffix), nil, 0o666), dead.owner.Close()))
 		if !beside {
 			check(t, os.WriteFile(filepath.Join(f.path, dataFolder, newID()+chunkSuffix), nil, 0o666))
 		}
@@ -209,7 +210,7 @@ func TestLeavingsOfACrashAreRemoved(t *testing.T) {
 func TestSnapshotOutlivesOverwrite(t *testing.T) {
 	f := newFixture(t, 1<<30)
 	check(t, f.write(New, 1))
-	old := must(f.store.Open(f.path))
+	old := must(f.store.Open(vfs.FS{}, f.path))
 	check(t, errors.Join(f.write(Overwrite, 2), f.write(Overwrite, 3)))
 	check(t, old.Verify(t.Context(), 1))
 	f.wantSum(3)
@@ -260,7 +261,7 @@ func TestRetriesAddNothing(t *testing.T) {
 	source := filepath.Join(t.TempDir(), "day.csv")
 	receipt := func(text string) Receipt {
 		check(t, os.WriteFile(source, []byte(text), 0o666))
-		return must(ReceiptOf(source))
+		return must(ReceiptOf(vfs.FS{}, source))
 	}
 	for i, step := range []struct {
 		options  WriteOptions
@@ -345,7 +346,7 @@ func TestEveryTypeSurvivesTheManifest(t *testing.T) {
 	}
 	must(f.writeAs(schema, WriteOptions{}, b))
 	f.wantSum(0)
-	if got := must(readLatest(f.path)).Schema(); fmt.Sprint(got) != fmt.Sprint(schema) {
+	if got := must(readLatest(vfs.FS{}, f.path)).Schema(); fmt.Sprint(got) != fmt.Sprint(schema) {
 		t.Errorf("got %v, want %v", got, schema)
 	}
 }
@@ -398,7 +399,7 @@ func TestWideRowsMakeShortChunks(t *testing.T) {
 	b := rowsOf(make([]int64, 5000)...)
 	b.Columns[1].SetConstant(types.TextOf(types.String, strings.Repeat("wide", 1000)), b.Len)
 	must(f.writeAs(twoColumns, WriteOptions{}, b))
-	s := must(f.store.Open(f.path))
+	s := must(f.store.Open(vfs.FS{}, f.path))
 	defer s.Close()
 	info := must(s.Inspect(t.Context(), 2))
 	if name := info.Columns[1]; info.Rows != 5000 || info.Chunks < 20 || info.Chunks > 40 || name.Distinct != 1 || info.Columns[0].Encodings["constant"] != info.Chunks {

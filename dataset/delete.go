@@ -1,10 +1,6 @@
 package dataset
 
 import (
-	"context"
-	"errors"
-	"os"
-
 	"github.com/RoaringBitmap/roaring/v2"
 	"github.com/zeebo/xxh3"
 
@@ -27,20 +23,18 @@ type Replacement struct {
 }
 
 // Delete removes the rows that find names in one commit, and gives their number.
-func (s *Store) Delete(ctx context.Context, path string, account *memory.Account, find Finder) (deleted int64, err error) {
-	w, err := s.rewrite(ctx, path, WriteOptions{Account: account})
-	if err != nil {
-		return 0, err
-	}
-	defer func() { err = errors.Join(err, w.Close()) }()
-	if err := w.stageDeletions(s, find); err != nil || w.edit.deletedRows == 0 {
-		return 0, err
-	}
-	if err := w.Commit(); err != nil {
-		return 0, err
-	}
-	s.refresh(path)
-	return w.edit.deletedRows, nil
+func (s *Store) Delete(fsys vfs.FS, path string, account *memory.Account, find Finder) (deleted int64, err error) {
+	err = s.rewrite(fsys.Context, path, WriteOptions{FS: fsys, Account: account}, func(w *Writer) error {
+		if err := w.stageDeletions(s, find); err != nil || w.edit.deletedRows == 0 {
+			return err
+		}
+		if err := w.Commit(); err != nil {
+			return err
+		}
+		deleted = w.edit.deletedRows
+		return nil
+	})
+	return deleted, err
 }
 
 // checkReplacement holds the staged rows, read as the dataset will have them,
@@ -53,7 +47,7 @@ func (w *Writer) checkReplacement() error {
 	if len(w.added.files) == 0 && !r.AllowEmpty {
 		return fault.New(fault.InvalidArgument, "there are no new rows, so the replacement would only delete; --allow-empty (AllowEmpty in Go) allows that")
 	}
-	base, err := w.base()
+	base, _, err := w.base()
 	if err != nil {
 		return err
 	}
@@ -61,9 +55,9 @@ func (w *Writer) checkReplacement() error {
 	if err != nil {
 		return err
 	}
-	defer r.Store.closeFilesIn(w.stage.folder)
+	defer r.Store.closeFilesIn(w.stage.folder())
 	outside := staged.rows
-	err = r.Find(&Snapshot{Manifest: staged, store: r.Store, folder: w.stage.folder}, func(positions []int64) error {
+	err = r.Find(&Snapshot{Manifest: staged, store: r.Store, fsys: w.options.FS, folder: w.stage.folder()}, func(positions []int64) error {
 		outside -= int64(len(positions))
 		return nil
 	})
@@ -76,7 +70,7 @@ func (w *Writer) checkReplacement() error {
 // stageDeletions writes a new bitmap for each file of the latest version in which
 // find names a row. The caller has the rewrite lock.
 func (w *Writer) stageDeletions(store *Store, find Finder) error {
-	snapshot, err := store.Open(w.target)
+	snapshot, err := store.Open(w.options.FS, w.target)
 	if err != nil {
 		return err
 	}
@@ -88,7 +82,7 @@ func (w *Writer) stageDeletions(store *Store, find Finder) error {
 		return err
 	}
 	defer w.options.Account.Release(2 * m.maxBytes)
-	w.edit.deletions = map[string]*Deletion{}
+	w.edit = edit{version: snapshot.Version, deletions: map[string]*Deletion{}}
 	if err := find(snapshot, m.mark); err != nil {
 		return err
 	}
@@ -151,17 +145,17 @@ func (m *marker) stage(f *File, rows *roaring.Bitmap) error {
 	earlier, folder := f.Deleted, m.snapshot.folder
 	staged := deletions[f.Name]
 	if staged != nil {
-		earlier, folder = staged, m.w.stage.folder
+		earlier, folder = staged, m.w.stage.folder()
 	}
 	if earlier != nil {
-		old, err := earlier.read(folder)
+		old, err := earlier.read(m.snapshot.fsys, folder)
 		if err != nil {
 			return err
 		}
 		rows.Or(old)
 	}
 	if staged != nil {
-		if err := os.Remove(m.w.stage.dataPath(staged.Name)); err != nil {
+		if err := m.snapshot.fsys.Remove(dataPath(folder, staged.Name)); err != nil {
 			return err
 		}
 	}
@@ -176,5 +170,5 @@ func (m *marker) stage(f *File, rows *roaring.Bitmap) error {
 	}
 	d := &Deletion{Name: newID() + deletedSuffix, Rows: int64(rows.GetCardinality()), Bytes: int64(len(data)), Checksum: xxh3.Hash(data)}
 	deletions[f.Name] = d
-	return vfs.WriteFile(m.w.stage.dataPath(d.Name), data)
+	return m.snapshot.fsys.WriteFile(m.w.stage.newFile(d.Name), data)
 }

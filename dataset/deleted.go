@@ -3,8 +3,6 @@ package dataset
 import (
 	"errors"
 	"io/fs"
-	"os"
-	"path/filepath"
 
 	"github.com/RoaringBitmap/roaring/v2"
 	"github.com/zeebo/xxh3"
@@ -13,6 +11,7 @@ import (
 	"github.com/colpack/colpack/internal/fault"
 	"github.com/colpack/colpack/internal/memory"
 	"github.com/colpack/colpack/internal/vector"
+	"github.com/colpack/colpack/internal/vfs"
 )
 
 // A row's position is its file, chunk and row, in 31, 16 and 16 bits. The low 32
@@ -39,9 +38,9 @@ func (d *Deletion) fits(f *File) bool {
 }
 
 // read gives the bitmap from the dataset or stage in folder.
-func (d *Deletion) read(folder string) (*roaring.Bitmap, error) {
-	path := filepath.Join(folder, dataFolder, d.Name)
-	data, err := os.ReadFile(path)
+func (d *Deletion) read(fsys vfs.FS, folder string) (*roaring.Bitmap, error) {
+	path := dataPath(folder, d.Name)
+	data, err := fsys.ReadFile(path)
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
 		return nil, fault.New(fault.Corrupt, "%s is missing from its dataset", path)
@@ -73,7 +72,7 @@ func (s *Snapshot) OpenDeleted(file int, account *memory.Account) (*DeletedRows,
 	if err := account.Reserve(d.Bytes); err != nil {
 		return nil, err
 	}
-	rows, err := d.read(s.folder)
+	rows, err := d.read(s.fsys, s.folder)
 	if err != nil {
 		account.Release(d.Bytes)
 		return nil, err

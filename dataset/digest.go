@@ -3,13 +3,13 @@ package dataset
 import (
 	"fmt"
 	"io"
-	"os"
 	"path/filepath"
 	"strings"
 
 	"github.com/zeebo/xxh3"
 
 	"github.com/colpack/colpack/internal/vector"
+	"github.com/colpack/colpack/internal/vfs"
 	"github.com/colpack/colpack/kernels"
 	"github.com/colpack/colpack/zonemap"
 )
@@ -17,8 +17,8 @@ import (
 // ReceiptOf identifies a source file by its bytes and its name. The name leaves
 // out the folder, so that it does not depend on where a job runs, but for
 // key=value folders, which are part of the rows.
-func ReceiptOf(path string) (Receipt, error) {
-	f, err := os.Open(path)
+func ReceiptOf(fsys vfs.FS, path string) (Receipt, error) {
+	f, err := fsys.Open(path)
 	if err != nil {
 		return Receipt{}, err
 	}

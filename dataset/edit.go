@@ -3,7 +3,6 @@ package dataset
 import (
 	"context"
 	"errors"
-	"path/filepath"
 	"slices"
 
 	"github.com/colpack/colpack/internal/fault"
@@ -12,6 +11,7 @@ import (
 
 // edit is what a commit does to the files that are there, by name.
 type edit struct {
+	version int64 // that was read to make it
 	// deletions has each file's new bitmap, or nil if the whole file goes.
 	deletions   map[string]*Deletion
 	deletedRows int64
@@ -20,28 +20,36 @@ type edit struct {
 	successors map[string][]File
 }
 
-// rewrite starts a change to the rows of a dataset that exists. It adds no
-// columns, and has the rewrite lock until Close.
-func (s *Store) rewrite(ctx context.Context, path string, o WriteOptions) (*Writer, error) {
-	latest, err := s.Open(path)
+// rewrite has change alter the rows of a dataset that exists, through a writer
+// that adds no columns. It starts again if another rewrite commits first.
+func (s *Store) rewrite(ctx context.Context, path string, o WriteOptions, change func(*Writer) error) error {
+	o.Mode, o.FS.Context = Append, ctx
+	latest, err := s.Open(o.FS, path)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	o.Mode = Append
-	w, err := begin(ctx, path, nil, o)
-	if err = errors.Join(err, latest.Close()); err != nil {
-		return nil, err
+	if err := latest.Close(); err != nil {
+		return err
 	}
-	if err := w.lockRewrites(); err != nil {
-		return nil, errors.Join(err, w.Close())
-	}
-	return w, nil
+	return whileLosing(ctx, errRewritten, func() error {
+		w, err := begin(ctx, path, nil, o)
+		if err != nil {
+			return err
+		}
+		if err = w.lockRewrites(); err == nil {
+			err = change(w)
+		}
+		if err == nil {
+			s.refresh(o.FS, path)
+		}
+		return errors.Join(err, w.Close())
+	})
 }
 
-// lockRewrites waits until no other writer can take rows out of the dataset.
-// Appends go on meanwhile.
+// lockRewrites waits, where there are locks, until no other writer can take rows
+// out of the dataset. Appends go on meanwhile.
 func (w *Writer) lockRewrites() (err error) {
-	w.rewriting, err = vfs.Acquire(w.ctx, filepath.Join(w.target, rewriteLockName))
+	w.rewriting, err = w.medium.lock(vfs.Join(w.target, rewriteLockName))
 	return err
 }
 

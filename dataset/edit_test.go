@@ -6,6 +6,7 @@ import (
 
 	"github.com/colpack/colpack/chunk"
 	"github.com/colpack/colpack/internal/vector"
+	"github.com/colpack/colpack/internal/vfs"
 )
 
 // Positions come in any order from a join, and their bitmaps may outgrow the budget.
@@ -14,7 +15,7 @@ func TestDeleteStagesBitmapsThatFillItsMemory(t *testing.T) {
 	f, ids := newFixture(t, 1<<30), make([]int64, files*chunks*chunkRows)
 	must(f.writeAs(twoColumns, WriteOptions{ChunkRows: chunkRows, FileChunks: chunks}, rowsOf(ids...)))
 	tight := newFixture(t, 256<<10).budget.NewAccount("delete")
-	deleted, err := f.store.Delete(t.Context(), f.path, tight, func(_ *Snapshot, found func([]int64) error) error {
+	deleted, err := f.store.Delete(vfs.FS{Context: t.Context()}, f.path, tight, func(_ *Snapshot, found func([]int64) error) error {
 		// File 1 loses every row, and the others each even one.
 		for row := range int64(chunkRows) {
 			var positions []int64
@@ -28,7 +29,7 @@ func TestDeleteStagesBitmapsThatFillItsMemory(t *testing.T) {
 		return nil
 	})
 	check(t, err)
-	s := must(f.store.Open(f.path))
+	s := must(f.store.Open(vfs.FS{}, f.path))
 	defer s.Close()
 	if deleted != 2*chunks*chunkRows || s.Rows() != chunks*chunkRows || len(s.Files) != 2 {
 		t.Fatalf("deleted %d, and left %d rows in %d files", deleted, s.Rows(), len(s.Files))
@@ -63,7 +64,7 @@ func TestAppendDuringCompactionStaysLast(t *testing.T) {
 		},
 	}))
 	f.wantSum(6)
-	s := must(f.store.Open(f.path))
+	s := must(f.store.Open(vfs.FS{}, f.path))
 	defer s.Close()
 	if total, _ := s.Columns[0].Total(); len(s.Files) != 2 || !total.Rising {
 		t.Errorf("there are %d files, and rising is %t", len(s.Files), total.Rising)

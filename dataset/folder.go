@@ -1,12 +1,12 @@
 package dataset
 
 import (
+	"cmp"
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
-	"os"
-	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -24,6 +24,7 @@ const (
 	rewriteLockName = "rewrite.lock"
 	dataFolder      = "data"
 	lockName        = "commit.lock"
+	partsFolder     = ".parts"
 	stagePrefix     = ".writing-"
 
 	idLetters = 26 // of rand.Text
@@ -50,78 +51,94 @@ func isStageName(name, prefix string) bool {
 	return ok && isID(id)
 }
 
-// versions lists the manifests in a folder, oldest first.
-func versions(folder string) ([]int64, error) {
-	entries, err := os.ReadDir(folder)
-	var found []int64
-	for _, entry := range entries {
-		version, err := strconv.ParseInt(strings.TrimSuffix(entry.Name(), manifestSuffix), 10, 64)
-		if err == nil && entry.Name() == manifestName(version) {
-			found = append(found, version)
+func dataPath(folder, name string) string { return vfs.Join(folder, dataFolder, name) }
+
+// listing is what a dataset's folder holds.
+type listing struct {
+	entries   []vfs.Entry
+	manifests []manifestEntry // oldest first
+}
+
+type manifestEntry struct {
+	vfs.Entry
+	version int64
+}
+
+func list(fsys vfs.FS, folder string) (l listing, err error) {
+	l.entries, err = fsys.List(folder)
+	for _, entry := range l.entries {
+		version, err := strconv.ParseInt(strings.TrimSuffix(entry.Name, manifestSuffix), 10, 64)
+		if err == nil && entry.Name == manifestName(version) {
+			l.manifests = append(l.manifests, manifestEntry{entry, version})
 		}
 	}
-	slices.Sort(found)
-	return found, err
+	slices.SortFunc(l.manifests, func(a, b manifestEntry) int { return cmp.Compare(a.version, b.version) })
+	return l, err
 }
 
-// Is reports whether path is a dataset, sound or not.
-func Is(path string) bool {
-	found, _ := versions(path)
-	return len(found) > 0
-}
+func (l listing) latest() manifestEntry { return l.manifests[len(l.manifests)-1] }
 
-// isVacant reports whether path is a folder that holds nothing, or only what an
-// unfinished first commit leaves.
-func isVacant(path string) bool {
-	entries, err := os.ReadDir(path)
-	locked := slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return e.Name() == lockName })
-	return err == nil && !slices.ContainsFunc(entries, func(e fs.DirEntry) bool {
-		return e.Name() != lockName && e.Name() != rewriteLockName && (e.Name() != dataFolder || !locked) && !isStageName(e.Name(), stagePrefix)
+// isVacant reports whether the folder holds nothing, or only what an unfinished
+// first commit leaves.
+func (l listing) isVacant() bool {
+	locked := slices.ContainsFunc(l.entries, func(e vfs.Entry) bool { return e.Name == lockName })
+	return !slices.ContainsFunc(l.entries, func(e vfs.Entry) bool {
+		return e.Name != lockName && e.Name != rewriteLockName && e.Name != partsFolder && (e.Name != dataFolder || !locked) && !isStageName(e.Name, stagePrefix)
 	})
 }
 
-// lockLatest takes a shared lock on the newest manifest, and gives its path.
-func lockLatest(folder string) (string, *vfs.Lock, error) {
-	for range maxRaces {
-		found, err := versions(folder)
-		switch {
-		case errors.Is(err, fs.ErrNotExist):
-			return "", nil, fault.New(fault.UnknownDataset, "there is no dataset at %s", folder)
-		case err != nil && !errors.Is(err, syscall.ENOTDIR):
-			return "", nil, err
-		case len(found) == 0:
-			return "", nil, fault.New(fault.UnknownDataset, "%s is not a dataset: it has no manifest", folder)
-		}
-		path := filepath.Join(folder, manifestName(found[len(found)-1]))
-		lock, err := vfs.TryShare(path)
-		if lock != nil {
-			// A cleaner removes a manifest while it holds the lock.
-			if _, err = os.Stat(path); err == nil {
-				return path, lock, nil
-			}
-			err = errors.Join(err, lock.Close())
-		}
-		if err != nil && !errors.Is(err, fs.ErrNotExist) {
-			return "", nil, err
-		}
-	}
-	return "", nil, fault.New(fault.Conflict, "the newest manifest of %s cannot be locked", folder)
+func isNoFolder(err error) bool {
+	return errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR)
 }
 
-func readManifest(path string) (*Manifest, error) {
-	data, err := os.ReadFile(path)
+// Is reports whether path is a dataset, sound or not.
+func Is(fsys vfs.FS, path string) (bool, error) {
+	l, err := list(fsys, path)
+	if isNoFolder(err) {
+		return false, nil
+	}
+	return len(l.manifests) > 0, err
+}
+
+// pinLatest pins the newest manifest. It starts from a fresh listing, if there is one.
+func pinLatest(fsys vfs.FS, folder string, fresh *listing) (latest manifestEntry, pin io.Closer, err error) {
+	for range maxRaces {
+		var l listing
+		if fresh != nil {
+			l, fresh, err = *fresh, nil, nil
+		} else {
+			l, err = list(fsys, folder)
+		}
+		switch {
+		case errors.Is(err, fs.ErrNotExist):
+			return latest, nil, fault.New(fault.UnknownDataset, "there is no dataset at %s", folder)
+		case err != nil && !isNoFolder(err):
+			return latest, nil, err
+		case len(l.manifests) == 0:
+			return latest, nil, fault.New(fault.UnknownDataset, "%s is not a dataset: it has no manifest", folder)
+		}
+		latest = l.latest()
+		if pin, err = mediumOf(fsys, folder).pin(vfs.Join(folder, latest.Name)); !errors.Is(err, fs.ErrNotExist) {
+			return latest, pin, err
+		}
+	}
+	return latest, nil, fault.New(fault.Conflict, "the newest manifest of %s cannot be locked", folder)
+}
+
+func readManifest(fsys vfs.FS, path string) (*Manifest, error) {
+	data, err := fsys.ReadFile(path)
 	if err != nil {
 		return nil, err
 	}
 	return decodeManifest(path, data)
 }
 
-// readLatest gives the newest manifest, and keeps no lock on it.
-func readLatest(folder string) (*Manifest, error) {
-	path, lock, err := lockLatest(folder)
+// readLatest gives the newest manifest, and keeps no pin on it.
+func readLatest(fsys vfs.FS, folder string) (*Manifest, error) {
+	latest, pin, err := pinLatest(fsys, folder, nil)
 	if err != nil {
 		return nil, err
 	}
-	defer lock.Close()
-	return readManifest(path)
+	defer pin.Close()
+	return readManifest(fsys, vfs.Join(folder, latest.Name))
 }

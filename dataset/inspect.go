@@ -3,13 +3,13 @@ package dataset
 import (
 	"context"
 	"errors"
-	"path/filepath"
 
 	"golang.org/x/sync/errgroup"
 
 	"github.com/colpack/colpack/chunk"
 	"github.com/colpack/colpack/format/encoding"
 	"github.com/colpack/colpack/internal/fault"
+	"github.com/colpack/colpack/internal/vfs"
 )
 
 // Info describes how a dataset is stored.
@@ -75,7 +75,7 @@ func (s *Snapshot) Inspect(ctx context.Context, workers int) (*Info, error) {
 // value, and holds the statistics against them. Its error joins one
 // fault.Corrupt for each damaged file, or column of a file.
 func (s *Snapshot) Verify(ctx context.Context, workers int) error {
-	if _, err := readManifest(filepath.Join(s.folder, manifestName(s.Version))); err != nil {
+	if _, err := readManifest(s.fsys, vfs.Join(s.folder, manifestName(s.Version))); err != nil {
 		return err
 	}
 	return s.eachColumn(workers, func(file, column int, c *chunk.Column) error {
@@ -121,12 +121,12 @@ func (s *Snapshot) visitFile(file, workers int, visit func(file, column int, c *
 			group.Go(func() error {
 				defer fault.Recover(&errs[column])
 				var c *chunk.Column
-				if c, errs[column] = f.Column(at); c != nil {
+				if c, errs[column] = f.Column(s.fsys.Context, at); c != nil {
 					errs[column] = visit(file, column, c)
 				}
 				return nil
 			})
 		}
 	}
-	return append(errs, group.Wait(), f.VerifyHeader(), s.verifyDeleted(file, f))
+	return append(errs, group.Wait(), f.VerifyHeader(s.fsys.Context), s.verifyDeleted(file, f))
 }

@@ -1,5 +1,5 @@
 // Package dataset keeps a table as a folder of immutable chunk files and a
-// manifest that lists them. A commit publishes a new manifest; a reader locks
+// manifest that lists them. A commit publishes a new manifest; a reader pins
 // the one it started with. docs/format.md has the bytes and the protocol.
 package dataset
 
@@ -21,6 +21,8 @@ type Manifest struct {
 	layouts  []layout
 	receipts []Receipt
 	checksum uint64
+	// rewritten is the latest version that may have removed rows, or 0.
+	rewritten int64
 
 	rows, deletedRows int64
 }

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"io"
 	"maps"
-	"os"
 	"path/filepath"
 	"slices"
 	"sync"
@@ -40,6 +39,7 @@ type Store struct {
 type cachedManifest struct {
 	*Manifest
 	bytes int64
+	tag   string // of an object
 }
 
 type openFile struct {
@@ -110,32 +110,46 @@ func (s *Store) forgetManifests() bool {
 type Snapshot struct {
 	*Manifest
 	store  *Store
+	fsys   vfs.FS // of the job that opened it
 	folder string
-	lock   *vfs.Lock
+	pin    io.Closer
 }
 
 // Open gives the latest version of the dataset at path.
-func (s *Store) Open(path string) (*Snapshot, error) {
-	manifestPath, lock, err := lockLatest(path)
+func (s *Store) Open(fsys vfs.FS, path string) (*Snapshot, error) {
+	latest, pin, err := pinLatest(fsys, path, nil)
 	if err != nil {
 		return nil, err
 	}
-	m, err := s.manifest(filepath.Clean(path), manifestPath)
+	m, err := s.manifest(fsys, vfs.Clean(path), latest.Entry)
 	if err != nil {
-		return nil, errors.Join(err, lock.Close())
+		return nil, errors.Join(err, pin.Close())
 	}
-	return &Snapshot{Manifest: m, store: s, folder: path, lock: lock}, nil
+	return &Snapshot{Manifest: m, store: s, fsys: fsys, folder: path, pin: pin}, nil
 }
 
-// manifest reads the manifest at path, unless its checksum is the cached one's.
-func (s *Store) manifest(folder, path string) (*Manifest, error) {
+// OpenVersion gives one version of the dataset at path, as long as that is kept.
+func (s *Store) OpenVersion(fsys vfs.FS, path string, version int64) (*Snapshot, error) {
+	snapshot, err := (&Snapshot{Manifest: &Manifest{Version: version}, store: s, folder: path}).Reopen(fsys)
+	if err != nil {
+		return nil, err
+	}
+	if snapshot.Manifest, err = s.manifest(fsys, vfs.Clean(path), vfs.Entry{Name: manifestName(version)}); err != nil {
+		return nil, errors.Join(err, snapshot.Close())
+	}
+	return snapshot, nil
+}
+
+// manifest reads a manifest, unless it is the cached one.
+func (s *Store) manifest(fsys vfs.FS, folder string, entry vfs.Entry) (*Manifest, error) {
+	path := vfs.Join(folder, entry.Name)
 	s.mu.Lock()
 	cached, ok := s.manifests[folder]
 	s.mu.Unlock()
-	if ok && storedChecksum(path) == cached.checksum {
+	if ok && (entry.Tag != "" && entry.Tag == cached.tag || entry.Tag == "" && storedChecksum(fsys, path) == cached.checksum) {
 		return cached.Manifest, nil
 	}
-	data, err := os.ReadFile(path)
+	data, err := fsys.ReadFile(path)
 	if err != nil {
 		return nil, err
 	}
@@ -157,7 +171,7 @@ func (s *Store) manifest(folder, path string) (*Manifest, error) {
 		s.forgetManifests()
 	}
 	s.account.Release(s.manifests[folder].bytes)
-	s.manifests[folder] = cachedManifest{m, bytes}
+	s.manifests[folder] = cachedManifest{m, bytes, entry.Tag}
 	// A file that was removed takes up the disk until it is closed.
 	files := filepath.Join(folder, dataFolder)
 	s.closeIdle(func(path string) bool { return filepath.Dir(path) == files && !listed[filepath.Base(path)] })
@@ -165,8 +179,8 @@ func (s *Store) manifest(folder, path string) (*Manifest, error) {
 }
 
 // refresh closes the files that a commit has removed, which frees their disk.
-func (s *Store) refresh(path string) {
-	if latest, err := s.Open(path); err == nil {
+func (s *Store) refresh(fsys vfs.FS, path string) {
+	if latest, err := s.Open(fsys, path); err == nil {
 		_ = latest.Close() // it was only read
 	}
 }
@@ -179,8 +193,8 @@ func (s *Store) closeFilesIn(folder string) {
 }
 
 // storedChecksum gives the checksum that a manifest claims, or 0.
-func storedChecksum(path string) uint64 {
-	f, err := os.Open(path)
+func storedChecksum(fsys vfs.FS, path string) uint64 {
+	f, err := fsys.Open(path)
 	if err != nil {
 		return 0
 	}
@@ -193,28 +207,36 @@ func storedChecksum(path string) uint64 {
 }
 
 // Close lets later commits remove the files that only this version needs.
-func (s *Snapshot) Close() error { return s.lock.Close() }
+func (s *Snapshot) Close() error { return s.pin.Close() }
 
-// Reopen gives the same version again, with a lock of its own.
-func (s *Snapshot) Reopen() (*Snapshot, error) {
-	lock, err := vfs.TryShare(s.lock.Path())
-	if lock == nil {
+// Reopen gives the same version again, for another job, with a pin of its own.
+func (s *Snapshot) Reopen(fsys vfs.FS) (*Snapshot, error) {
+	pin, err := mediumOf(fsys, s.folder).pin(vfs.Join(s.folder, manifestName(s.Version)))
+	if err != nil {
 		return nil, errors.Join(fault.New(fault.UnknownDataset, "version %d of %s is gone", s.Version, s.folder), err)
 	}
-	return &Snapshot{Manifest: s.Manifest, store: s.store, folder: s.folder, lock: lock}, nil
+	return &Snapshot{Manifest: s.Manifest, store: s.store, fsys: fsys, folder: s.folder, pin: pin}, nil
 }
 
 // MappingAllowance is the most bytes of files that may be mapped and resident.
-func (s *Snapshot) MappingAllowance() int64 { return s.store.pages.Allowance() }
+func (s *Snapshot) MappingAllowance() int64 {
+	if s.IsRemote() {
+		return 0
+	}
+	return s.store.pages.Allowance()
+}
+
+// IsRemote reports whether the dataset is in object storage.
+func (s *Snapshot) IsRemote() bool { return vfs.IsRemote(s.folder) }
 
 func (s *Snapshot) filePath(file int) string {
-	return filepath.Join(s.folder, dataFolder, s.Files[file].Name)
+	return dataPath(s.folder, s.Files[file].Name)
 }
 
 // openAfresh opens a file without the cache.
 func (s *Snapshot) openAfresh(file int) (*chunk.File, error) {
 	entry := &s.Files[file]
-	return chunk.Open(s.store.pages, s.store.account, s.filePath(file), entry.Identity, s.layouts[entry.Layout].schema)
+	return chunk.Open(s.fsys, s.store.pages, s.store.account, s.filePath(file), entry.Identity, s.layouts[entry.Layout].schema)
 }
 
 // OpenFile gives one of Files, which stays open until release is called.

@@ -4,7 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"path/filepath"
+	"io"
 	"slices"
 	"unicode/utf8"
 
@@ -31,6 +31,7 @@ const (
 
 // WriteOptions says how to write a dataset.
 type WriteOptions struct {
+	FS      vfs.FS // whose context the writer sets
 	Mode    Mode
 	Workers int
 	Account *memory.Account
@@ -59,11 +60,12 @@ type Writer struct {
 	ctx     context.Context
 	target  string
 	options WriteOptions
-	stage   *stage
+	medium  medium
+	stage   stage
 	digest  rowDigest
 
 	edit      edit
-	rewriting *vfs.Lock
+	rewriting io.Closer
 
 	filling, encoding *chunkBuffer
 	background        errgroup.Group // at most one chunk
@@ -89,19 +91,16 @@ func Create(ctx context.Context, path string, schema types.Schema, o WriteOption
 }
 
 func begin(ctx context.Context, path string, schema types.Schema, o WriteOptions) (*Writer, error) {
-	w := &Writer{ctx: ctx, target: filepath.Clean(path), options: o}
-	exists, err := w.checkTarget()
-	if err != nil {
-		return nil, err
-	}
-	base, err := w.base()
+	o.FS.Context = ctx
+	w := &Writer{ctx: ctx, target: vfs.Clean(path), options: o, medium: mediumOf(o.FS, path)}
+	base, exists, err := w.base()
 	if err != nil {
 		return nil, err
 	}
 	if _, _, err := base.unite(schema, o.AllowRename); err != nil {
 		return nil, err
 	}
-	if w.stage, err = newStage(ctx, w.target, !exists); err != nil {
+	if w.stage, err = w.medium.newStage(w.target, exists); err != nil {
 		return nil, fmt.Errorf("cannot write %s: %w", path, err)
 	}
 	w.setSchema(schema)
@@ -176,9 +175,9 @@ func (w *Writer) writeChunk(rows *vector.Batch) (err error) {
 		for i, v := range rows.Columns {
 			columns[i] = v.Type
 		}
-		o := chunk.Options{Workers: w.options.Workers, Account: w.options.Account, MaxCompression: w.options.MaxCompression}
+		o := chunk.Options{FS: w.options.FS, Workers: w.options.Workers, Account: w.options.Account, MaxCompression: w.options.MaxCompression}
 		w.fileName, w.fileChunks = newID()+chunkSuffix, 0
-		if w.file, err = chunk.Create(w.stage.dataPath(w.fileName), columns, o); err != nil {
+		if w.file, err = chunk.Create(w.stage.newFile(w.fileName), columns, o); err != nil {
 			return err
 		}
 	}

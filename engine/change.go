@@ -62,8 +62,8 @@ func (e *Engine) Delete(ctx context.Context, path string, p Predicate) (deleted 
 func (r *Run) delete(path, table string, p Predicate) (int64, error) {
 	account := r.engine.Budget.NewAccount("the deleted rows")
 	defer account.Close()
-	return r.engine.store.Delete(r.ctx, path, account, func(s *dataset.Snapshot, found func([]int64) error) error {
-		same, err := s.Reopen()
+	return r.engine.store.Delete(r.fs(), path, account, func(s *dataset.Snapshot, found func([]int64) error) error {
+		same, err := s.Reopen(r.fs())
 		if err != nil {
 			return err
 		}
@@ -73,7 +73,10 @@ func (r *Run) delete(path, table string, p Predicate) (int64, error) {
 }
 
 func (r *Run) deleteFrom(s *sql.Delete, params map[string]types.Value) (written Written, err error) {
-	name, existing := r.engine.find(s.Target)
+	name, existing, err := r.find(s.Target)
+	if err != nil {
+		return written, err
+	}
 	if existing == nil {
 		return written, r.engine.unknownTable(s.Target)
 	}
@@ -94,7 +97,11 @@ func (r *Run) deleteFrom(s *sql.Delete, params map[string]types.Value) (written 
 // replacement prepares to swap the rows that o chooses. A mistake in the predicate shows at once,
 // not after the new rows are written.
 func (r *Run) replacement(path string, o WriteOptions) (*dataset.Replacement, error) {
-	if dataset.Is(path) {
+	exists, err := dataset.Is(r.fs(), path)
+	if err != nil {
+		return nil, err
+	}
+	if exists {
 		snapshot, err := r.snapshot(path)
 		if err == nil {
 			_, err = r.schema(matching{*o.Replace, tableNameOf(path), snapshot})

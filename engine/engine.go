@@ -28,7 +28,9 @@ type Options struct {
 	// TrustSQL lets SQL read files by path, write, and change the catalog.
 	TrustSQL bool
 	// Stdin is what the path "-" reads.
-	Stdin    io.Reader
+	Stdin io.Reader
+	// Objects serves the paths that start with s3://, unless it is nil.
+	Objects  vfs.Objects
 	Settings tuning.Settings
 }
 
@@ -81,6 +83,11 @@ func (e *Engine) Close() error {
 	e.tableAccount.Close()
 	e.Budget.Close()
 	return err
+}
+
+// FS is the storage that the engine can reach until ctx ends.
+func (e *Engine) FS(ctx context.Context) vfs.FS {
+	return vfs.FS{Context: ctx, Objects: e.Objects, TempDir: e.SpillFolder}
 }
 
 // Register gives q a name, in place of whatever had it.

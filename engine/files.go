@@ -13,6 +13,7 @@ import (
 	"github.com/colpack/colpack/format/files"
 	"github.com/colpack/colpack/internal/fault"
 	"github.com/colpack/colpack/internal/types"
+	"github.com/colpack/colpack/internal/vfs"
 	"github.com/colpack/colpack/scan"
 )
 
@@ -44,12 +45,21 @@ func (f Files) Bind(r *Run) (bind.Relation, error) {
 }
 
 // IsDataset reports whether path is a dataset, or is named as one.
-func IsDataset(path string) bool {
-	return filepath.Ext(filepath.Clean(path)) == DatasetExtension || dataset.Is(path)
+func IsDataset(fsys vfs.FS, path string) bool {
+	if filepath.Ext(filepath.Clean(path)) == DatasetExtension {
+		return true
+	}
+	if named, _ := files.FormatOf(path); named != "" && vfs.IsRemote(path) { // not worth a request
+		return false
+	}
+	is, _ := dataset.Is(fsys, path) // what cannot be listed is reported when it is used
+	return is
 }
 
+func (r *Run) isDataset(path string) bool { return IsDataset(r.fs(), path) }
+
 func (f Files) table(r *Run) (scan.Table, error) {
-	if i := slices.IndexFunc(f.Paths, IsDataset); i >= 0 {
+	if i := slices.IndexFunc(f.Paths, r.isDataset); i >= 0 {
 		if len(f.Paths) > 1 || !reflect.DeepEqual(f.Options, format.Options{}) {
 			return nil, fault.New(fault.InvalidArgument, "%s is a dataset, which is read by itself and without the options for files", f.Paths[i])
 		}

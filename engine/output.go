@@ -73,7 +73,7 @@ func (o *output) commit() (int64, error) {
 	if err := cmp.Or(err, o.Sync(), o.Close()); err != nil {
 		return 0, err
 	}
-	if err := os.Rename(o.Name(), o.path); err != nil {
+	if err := vfs.Rename(o.Name(), o.path); err != nil {
 		return 0, err
 	}
 	return bytes, vfs.SyncFolder(filepath.Dir(o.path))

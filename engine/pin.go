@@ -24,8 +24,8 @@ type Pin struct {
 
 // Pin holds the latest version of a dataset.
 func (e *Engine) Pin(ctx context.Context, path string) (p *Pin, err error) {
-	err = e.do(ctx, func(*Run) error {
-		snapshot, err := e.store.Open(path)
+	err = e.do(ctx, func(r *Run) error {
+		snapshot, err := e.store.Open(r.fs(), path)
 		if err != nil {
 			return err
 		}
@@ -48,7 +48,7 @@ func (p *Pin) Bind(r *Run) (bind.Relation, error) {
 	}
 	key := fmt.Sprint(p.Path, "\x00", p.Version) // which no path equals
 	if r.snapshots[key] == nil {
-		same, err := p.snapshot.Reopen()
+		same, err := p.snapshot.Reopen(r.fs())
 		if err != nil {
 			return bind.Relation{}, err
 		}

@@ -16,6 +16,7 @@ import (
 	"github.com/colpack/colpack/internal/tuning"
 	"github.com/colpack/colpack/internal/types"
 	"github.com/colpack/colpack/internal/vector"
+	"github.com/colpack/colpack/internal/vfs"
 )
 
 // Run is one use of a query. It keeps each dataset and file open from its first mention to the
@@ -81,11 +82,13 @@ func (r *Run) close() error {
 	return err
 }
 
+func (r *Run) fs() vfs.FS { return r.engine.FS(r.ctx) }
+
 func (r *Run) snapshot(path string) (*dataset.Snapshot, error) {
 	if snapshot, ok := r.snapshots[path]; ok {
 		return snapshot, nil
 	}
-	snapshot, err := r.engine.store.Open(path)
+	snapshot, err := r.engine.store.Open(r.fs(), path)
 	if err == nil {
 		r.snapshots[path] = snapshot
 	}

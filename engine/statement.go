@@ -44,7 +44,7 @@ func (e *Engine) Exec(ctx context.Context, statement sql.Statement, params map[s
 		case *sql.Create:
 			written, err = r.create(s, SQL{s.Query, params})
 		case *sql.Drop:
-			err = e.drop(s)
+			err = r.drop(s)
 		case *sql.Insert:
 			written, err = r.insert(s, SQL{s.Query, params})
 		case *sql.Copy:
@@ -63,19 +63,19 @@ func errorAt(at sql.Node, code fault.Code, format string, args ...any) error {
 
 // find gives the registered spelling of a name and what it stands for, or the name itself and nil.
 // A path stands for the dataset there, if there is one.
-func (e *Engine) find(t *sql.TableName) (string, Query) {
-	name := t.Name.Name
+func (r *Run) find(t *sql.TableName) (string, Query, error) {
+	e, name := r.engine, t.Name.Name
 	if isPath(t) {
-		if dataset.Is(name) {
-			return name, Dataset{Path: name}
+		if is, err := dataset.Is(r.fs(), name); !is {
+			return name, nil, err
 		}
-		return name, nil
+		return name, Dataset{Path: name}, nil
 	}
 	names := e.Names()
 	if i := bind.FindName(t.Name, names); i >= 0 {
 		name = names[i]
 	}
-	return name, e.lookUp(name)
+	return name, e.lookUp(name), nil
 }
 
 func isPath(t *sql.TableName) bool { return t.Path || strings.ContainsAny(t.Name.Name, `./\`) }
@@ -86,8 +86,10 @@ func (e *Engine) unknownTable(t *sql.TableName) error {
 
 func (r *Run) create(s *sql.Create, q SQL) (Written, error) {
 	e := r.engine
-	name, existing := e.find(s.Target)
+	name, existing, err := r.find(s.Target)
 	switch {
+	case err != nil:
+		return Written{}, err
 	case existing != nil && s.IfNotExists:
 		return Written{}, nil
 	case existing != nil && !s.OrReplace:
@@ -114,7 +116,7 @@ func (r *Run) create(s *sql.Create, q SQL) (Written, error) {
 		if err != nil {
 			return Written{}, err
 		}
-		target.Path = filepath.Join(folder, name+DatasetExtension)
+		target.Path = vfs.Join(folder, name+DatasetExtension)
 	}
 	written, err := r.write(q, target.Path, o)
 	if err == nil {
@@ -142,10 +144,13 @@ func (e *Engine) isTemporary(d Dataset) bool {
 	return filepath.Dir(d.Path) == e.scratch.Path
 }
 
-func (e *Engine) drop(s *sql.Drop) error {
-	name, existing := e.find(s.Target)
+func (r *Run) drop(s *sql.Drop) error {
+	e := r.engine
+	name, existing, err := r.find(s.Target)
 	d, stored := existing.(Dataset)
 	switch {
+	case err != nil:
+		return err
 	case existing == nil && s.IfExists:
 		return nil
 	case existing == nil:
@@ -158,7 +163,10 @@ func (e *Engine) drop(s *sql.Drop) error {
 }
 
 func (r *Run) insert(s *sql.Insert, q SQL) (Written, error) {
-	name, existing := r.engine.find(s.Target)
+	name, existing, err := r.find(s.Target)
+	if err != nil {
+		return Written{}, err
+	}
 	if existing == nil {
 		return Written{}, r.engine.unknownTable(s.Target)
 	}
@@ -219,7 +227,7 @@ func (r *Run) copyTo(s *sql.Copy, q SQL) (Written, error) {
 			return Written{}, fault.Locate(err, option.ByteOffset())
 		}
 	}
-	if o.formatOf(s.Path) != DatasetFormat { // as in DuckDB, a file is replaced
+	if o.formatOf(r.fs(), s.Path) != DatasetFormat { // as in DuckDB, a file is replaced
 		o.Mode = dataset.Overwrite
 	}
 	return r.write(q, s.Path, o)

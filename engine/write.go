@@ -18,6 +18,7 @@ import (
 	"github.com/colpack/colpack/internal/memory"
 	"github.com/colpack/colpack/internal/types"
 	"github.com/colpack/colpack/internal/vector"
+	"github.com/colpack/colpack/internal/vfs"
 )
 
 // DatasetFormat is the format of a target that is a dataset.
@@ -81,11 +82,11 @@ func (o *WriteOptions) set(name, value string) error {
 }
 
 // formatOf is the format to write at path, or empty if nothing says.
-func (o *WriteOptions) formatOf(path string) string {
+func (o *WriteOptions) formatOf(fsys vfs.FS, path string) string {
 	switch {
 	case o.Format != "":
 		return o.Format
-	case IsDataset(path):
+	case IsDataset(fsys, path):
 		return DatasetFormat
 	case filepath.Ext(path) == ".md":
 		return "markdown"
@@ -104,7 +105,7 @@ func (e *Engine) Write(ctx context.Context, q Query, path string, o WriteOptions
 }
 
 func (r *Run) write(q Query, path string, o WriteOptions) (Written, error) {
-	switch o.Format = o.formatOf(path); {
+	switch o.Format = o.formatOf(r.fs(), path); {
 	case o.Format == "":
 		return Written{}, fault.New(fault.InvalidArgument, "the name %q does not tell a format: end it in .colpack, .csv, .tsv, .jsonl, .json, .parquet or .arrow, or give the format", path)
 	case o.Format == DatasetFormat:

@@ -9,6 +9,7 @@ import (
 	"github.com/colpack/colpack/internal/fault"
 	"github.com/colpack/colpack/internal/memory"
 	"github.com/colpack/colpack/internal/types"
+	"github.com/colpack/colpack/internal/vfs"
 )
 
 func (r *Run) datasetOptions(o WriteOptions) (dataset.WriteOptions, error) {
@@ -16,7 +17,7 @@ func (r *Run) datasetOptions(o WriteOptions) (dataset.WriteOptions, error) {
 		return dataset.WriteOptions{}, fault.New(fault.InvalidArgument, "the compression of a dataset can only be max, not %q", o.Compression)
 	}
 	return dataset.WriteOptions{
-		Mode: o.Mode, Workers: r.engine.Workers, MaxCompression: o.Compression == "max",
+		FS: r.fs(), Mode: o.Mode, Workers: r.engine.Workers, MaxCompression: o.Compression == "max",
 		AllowRename: o.AllowRename, BatchKey: o.BatchKey,
 	}, nil
 }
@@ -30,7 +31,7 @@ func (r *Run) writeDataset(q Query, path string, o WriteOptions) (Written, error
 		return Written{}, err
 	}
 	var held []string
-	if source, ok := q.(Files); ok && !slices.ContainsFunc(source.Paths, IsDataset) {
+	if source, ok := q.(Files); ok && !slices.ContainsFunc(source.Paths, r.isDataset) {
 		in := intake{Files: source}
 		if err := in.prepare(r, path, o); err != nil {
 			return Written{}, err
@@ -73,7 +74,11 @@ type intake struct {
 func (in *intake) prepare(r *Run, path string, o WriteOptions) error {
 	var target *dataset.Snapshot
 	paths, err := files.Expand(in.Paths, in.Options.Format)
-	if err == nil && o.Mode == dataset.Append && dataset.Is(path) {
+	exists := false
+	if err == nil && o.Mode == dataset.Append {
+		exists, err = dataset.Is(r.fs(), path)
+	}
+	if exists {
 		target, err = r.snapshot(path)
 	}
 	if err != nil {
@@ -83,12 +88,12 @@ func (in *intake) prepare(r *Run, path string, o WriteOptions) error {
 		in.Options.Target = target.Schema()
 	}
 	// A pipe cannot be read twice, so it has no receipt.
-	if o.Again || slices.ContainsFunc(paths, func(p string) bool { return !isRegular(p) }) {
+	if o.Again || slices.ContainsFunc(paths, func(p string) bool { return !vfs.IsRemote(p) && !isRegular(p) }) {
 		return nil
 	}
 	var fresh []string
 	for _, p := range paths {
-		receipt, err := dataset.ReceiptOf(p)
+		receipt, err := dataset.ReceiptOf(r.fs(), p)
 		switch {
 		case err != nil:
 			return err

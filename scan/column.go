@@ -1,6 +1,7 @@
 package scan
 
 import (
+	"context"
 	"sync"
 
 	"github.com/colpack/colpack/chunk"
@@ -29,13 +30,13 @@ type storedColumn struct {
 	err    error
 }
 
-func (c *storedColumn) bind(s *dataset.Snapshot, index int, file *chunk.File, column int) (err error) {
+func (c *storedColumn) bind(ctx context.Context, s *dataset.Snapshot, index int, file *chunk.File, column int) (err error) {
 	c.file = file
 	at, ok := s.Position(index, column)
 	if !ok {
 		return nil
 	}
-	if c.index, err = file.Column(at); err != nil {
+	if c.index, err = file.Column(ctx, at); err != nil {
 		return err
 	}
 	t := s.Columns[column].Type

@@ -2,6 +2,7 @@ package scan
 
 import (
 	"context"
+	"math"
 	"sync"
 	"sync/atomic"
 
@@ -16,9 +17,17 @@ import (
 
 // Dataset reads a snapshot as a table. The snapshot stays the caller's, to close
 // after the last scan. Workers must have set debug.SetPanicOnFault.
-func Dataset(snapshot *dataset.Snapshot) Table { return datasetTable{snapshot} }
+func Dataset(snapshot *dataset.Snapshot) Table { return wholeDataset(snapshot) }
 
-type datasetTable struct{ snapshot *dataset.Snapshot }
+type datasetTable struct {
+	snapshot *dataset.Snapshot
+	// Only these chunks are read, numbered across the files.
+	first, end int64
+}
+
+func wholeDataset(snapshot *dataset.Snapshot) datasetTable {
+	return datasetTable{snapshot, 0, math.MaxInt64}
+}
 
 func (t datasetTable) Schema() types.Schema        { return t.snapshot.Schema() }
 func (t datasetTable) Rows() (n int64, exact bool) { return t.snapshot.Rows(), true }
@@ -63,13 +72,17 @@ func (t datasetTable) Open(ctx context.Context, request Request) (format.Cursor,
 		ctx: ctx, snapshot: t.snapshot, request: r, plan: newReadPlan(r, t.Schema()),
 		workers: make([]*chunkReader, r.Workers), open: map[*scanFile]struct{}{},
 	}
-	var chunks, kept, touchedBytes int64
-	for file := range t.snapshot.Files {
-		survivors, err := c.prune(file)
+	var passed, chunks, kept, touchedBytes int64
+	for file, entry := range t.snapshot.Files {
+		first, end := max(t.first-passed, 0), min(t.end-passed, int64(entry.Chunks))
+		if passed += int64(entry.Chunks); first >= end {
+			continue
+		}
+		survivors, err := c.prune(file, int32(first), int32(end))
 		if err != nil {
 			return nil, err
 		}
-		chunks += int64(t.snapshot.Files[file].Chunks)
+		chunks += end - first
 		if len(survivors) > 0 {
 			c.pending = append(c.pending, pendingFile{file, survivors})
 			kept += int64(len(survivors))
@@ -83,9 +96,9 @@ func (t datasetTable) Open(ctx context.Context, request Request) (format.Cursor,
 	return c, nil
 }
 
-// prune lists the chunks of a file in which some row may pass the Tests. It
-// opens the file only if the manifest leaves that in doubt.
-func (c *datasetCursor) prune(file int) ([]int32, error) {
+// prune lists the chunks of a file, from first up to end, in which some row may pass
+// the Tests. It opens the file only if the manifest leaves that in doubt.
+func (c *datasetCursor) prune(file int, first, end int32) ([]int32, error) {
 	var doubtful []*plannedTest
 	for i := range c.plan.tests {
 		if t := &c.plan.tests[i]; t.live == nil && !c.request.Settings.NoPruning {
@@ -98,9 +111,9 @@ func (c *datasetCursor) prune(file int) ([]int32, error) {
 			}
 		}
 	}
-	chunks := make([]int32, c.snapshot.Files[file].Chunks)
+	chunks := make([]int32, end-first)
 	for i := range chunks {
-		chunks[i] = int32(i)
+		chunks[i] = first + int32(i)
 	}
 	if len(doubtful) == 0 {
 		return chunks, nil
@@ -112,7 +125,7 @@ func (c *datasetCursor) prune(file int) ([]int32, error) {
 	defer release()
 	for _, t := range doubtful {
 		var column storedColumn
-		if err := column.bind(c.snapshot, file, f, c.plan.columns[t.slot]); err != nil {
+		if err := column.bind(c.ctx, c.snapshot, file, f, c.plan.columns[t.slot]); err != nil {
 			return nil, err
 		}
 		kept := chunks[:0]
@@ -184,13 +197,13 @@ func (c *datasetCursor) openFile(index, chunks int) (*scanFile, error) {
 	f := &scanFile{index: index, rows: file.Rows, columns: make([]storedColumn, len(c.plan.columns)), release: release}
 	f.unread.Store(int64(chunks))
 	for slot, column := range c.plan.columns {
-		if err := f.columns[slot].bind(c.snapshot, index, file, column); err != nil {
+		if err := f.columns[slot].bind(c.ctx, c.snapshot, index, file, column); err != nil {
 			release()
 			return nil, err
 		}
 		// A small file is quicker to read than to map, and would count as a whole granule.
 		f.columns[slot].lease.Mapped = c.mapped && c.snapshot.Files[index].Bytes >= minMappedFileBytes
-		f.columns[slot].lease.Account = c.request.Account
+		f.columns[slot].lease.Context, f.columns[slot].lease.Account = c.ctx, c.request.Account
 	}
 	if f.deleted, err = c.snapshot.OpenDeleted(index, c.request.Account); err != nil {
 		release()

@@ -19,6 +19,7 @@ import (
 	"github.com/colpack/colpack/internal/predicate"
 	"github.com/colpack/colpack/internal/types"
 	"github.com/colpack/colpack/internal/vector"
+	"github.com/colpack/colpack/internal/vfs"
 	"github.com/colpack/colpack/kernels"
 	"github.com/colpack/colpack/scan"
 )
@@ -61,7 +62,7 @@ func tempDataset(t testing.TB) string { return filepath.Join(t.TempDir(), "t.col
 
 func open(t testing.TB, path string, budget *memory.Budget) scan.Table {
 	store := dataset.NewStore(budget)
-	snapshot := must(store.Open(path))
+	snapshot := must(store.Open(vfs.FS{}, path))
 	t.Cleanup(func() { _, _ = snapshot.Close(), store.Close() })
 	return scan.Dataset(snapshot)
 }

@@ -12,7 +12,7 @@ import (
 
 // Positioned is Dataset with one more column, the last: each row's
 // dataset.Position. A scan can give that column, but not test or filter it.
-func Positioned(snapshot *dataset.Snapshot) Table { return positionedTable{datasetTable{snapshot}} }
+func Positioned(snapshot *dataset.Snapshot) Table { return positionedTable{wholeDataset(snapshot)} }
 
 type positionedTable struct{ datasetTable }
 

@@ -55,7 +55,7 @@ func newChunkReader(c *datasetCursor, worker int) *chunkReader {
 	}
 	for slot, t := range c.plan.types {
 		column := &r.columns[slot]
-		column.lease.Account = c.request.Account
+		column.lease.Context, column.lease.Account = c.ctx, c.request.Account
 		column.converted.Type, column.spares[0].Type, column.spares[1].Type = t, t, t
 	}
 	for i := range r.tests {

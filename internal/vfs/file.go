@@ -1,6 +1,7 @@
 package vfs
 
 import (
+	"context"
 	"errors"
 	"os"
 	"sync"
@@ -17,18 +18,24 @@ const (
 
 // File is an open file that no longer changes. It is safe for many goroutines.
 type File struct {
-	file  *os.File
-	size  int64
-	pages *Pages
-	used  atomic.Int64
+	file    *os.File // nil for an object
+	objects Objects
+	path    string
+	size    int64
+	pages   *Pages
+	used    atomic.Int64
 
 	mu       sync.Mutex // orders a granule's changes to and from absent
 	mapping  mmap.MMap  // made on the first Pin
 	granules []atomic.Int32
 }
 
-// Open opens a file for reading.
-func (p *Pages) Open(path string) (*File, error) {
+// Open opens a file for reading. An object is taken to have the expected length,
+// which saves a request.
+func (p *Pages) Open(fsys FS, path string, expectedBytes int64) (*File, error) {
+	if IsRemote(path) {
+		return &File{objects: fsys.Objects, path: path, size: expectedBytes, pages: p}, fsys.reach(path)
+	}
 	file, err := os.Open(path)
 	if err != nil {
 		return nil, err
@@ -47,8 +54,14 @@ func (p *Pages) Open(path string) (*File, error) {
 // Size is the file's length in bytes.
 func (f *File) Size() int64 { return f.size }
 
+// IsRemote reports whether the file is an object, which cannot be pinned.
+func (f *File) IsRemote() bool { return f.file == nil }
+
 // ReadAt fills dst from the file.
-func (f *File) ReadAt(dst []byte, offset int64) error {
+func (f *File) ReadAt(ctx context.Context, dst []byte, offset int64) error {
+	if f.IsRemote() {
+		return FS{Context: ctx, Objects: f.objects}.ReadObjectAt(f.path, "", dst, offset)
+	}
 	_, err := f.file.ReadAt(dst, offset)
 	return err
 }
@@ -122,6 +135,9 @@ func (f *File) dropUnpinned() bool {
 
 // Close follows the last Unpin.
 func (f *File) Close() error {
+	if f.IsRemote() {
+		return nil
+	}
 	f.pages.mu.Lock()
 	delete(f.pages.files, f)
 	f.pages.mu.Unlock()

@@ -20,7 +20,7 @@ func TestOnlyUnpinnedPagesAreReclaimed(t *testing.T) {
 	budget := memory.NewBudget(6 * GranuleBytes)
 	pages := NewPages(budget)
 	defer pages.Close()
-	f, err := pages.Open(path)
+	f, err := pages.Open(FS{}, path, 0)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -56,7 +56,7 @@ func RemoveUnlocked(path string) bool {
 		return false
 	}
 	defer lock.Close()
-	return (!mustCloseFirst || lock.Close() == nil) && os.Remove(path) == nil
+	return (!mustCloseFirst || lock.Close() == nil) && Remove(path) == nil
 }
 
 // RenameLocked moves a folder in which the caller holds a lock.
