@@ -41,7 +41,7 @@ type QueryError struct {
 	Message string
 
 	// Step is the index of the frame's step that failed, where 0 is its source. It is -1 outside a
-	// chain of steps, and for a value that failed once the steps were merged: [Frame.Stepwise] finds that.
+	// chain of steps, and where the whole query ran out of memory or disk.
 	Step int
 
 	// SQL is the text that holds the fault, and Offset its place there in bytes. Line and Column
@@ -73,7 +73,7 @@ func public(err error, text string) error {
 		return err
 	}
 	e := &QueryError{Code: string(f.Code), Message: err.Error(), Step: -1, cause: err}
-	if step, ok := err.(*fault.StepError); ok { //nolint:errorlint // one further in is of a frame that SQL named
+	if step, ok := errors.AsType[*fault.StepError](err); ok && step.Step != fault.NoStep {
 		e.Step, text = step.Step, step.Text
 	}
 	if text != "" && f.Position >= 0 && f.Position <= len(text) {

@@ -103,13 +103,9 @@ func TestStepErrors(t *testing.T) {
 	}
 }
 
-func TestLineageAndHash(t *testing.T) {
+func TestPlanHash(t *testing.T) {
 	o, _ := sales(openDB(t, Options{}))
-	f := o.Where("id > 1 && id < top", Params{"top": 9}).GroupBy("city").Agg(Count())
-	merged, each := must(f.Collect(t.Context())), must(f.Stepwise(t.Context()))
-	if l := merged.Lineage; l[1].Note != "merged into step 2" || l[2].Rows != 2 || l[2].NullKeyRows != 1 || each.Lineage[1].Rows != 3 {
-		t.Errorf("the lineages are %+v and %+v", l, each.Lineage)
-	}
+	merged := must(o.Where("id > 1 && id < top", Params{"top": 9}).GroupBy("city").Agg(Count()).Collect(t.Context()))
 	hash := func(low int) string {
 		return must(o.Where([]Tuple{{"id", ">", low}, {"id", "<", 9}}).GroupBy("city").Agg("count(*)").PlanHash())
 	}

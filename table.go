@@ -29,19 +29,21 @@ type Table struct {
 type Step struct {
 	Index int    // 0 is the source
 	Name  string // such as "filter"
-	// Rows is -1 for a step that never ran by itself, and Note then says where it went.
+	// Rows is what the step gives as it was written. It is -1 where the plan never had just those
+	// rows, as when a later filter ran first. [Frame.Stepwise] counts them all.
 	Rows    int64
 	Columns []string
 	// NullKeyRows counts the rows that reached a group-by with NULL in a key.
 	NullKeyRows int64
-	Note        string
+	// Note says where a step went that was moved, merged or left out, such as "inlined into step 3".
+	Note string
 }
 
 // Collect runs f into a table: all of it, or nothing.
 func (f *Frame) Collect(ctx context.Context) (*Table, error) { return f.collect(ctx, false) }
 
 // Stepwise is [Frame.Collect], one step at a time. It is slower, but its lineage has the rows of
-// every step, and its error always has a step.
+// every step, and it computes every column for every row that reaches it.
 func (f *Frame) Stepwise(ctx context.Context) (*Table, error) { return f.collect(ctx, true) }
 
 func (f *Frame) collect(ctx context.Context, stepwise bool) (*Table, error) {

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/colpack/colpack/engine/bind"
+	"github.com/colpack/colpack/engine/plan"
 	"github.com/colpack/colpack/internal/fault"
 	"github.com/colpack/colpack/scan"
 )
@@ -29,6 +30,7 @@ func (c catalog) Table(name string) (bind.Source, error) {
 		if err != nil { // a place in the table's own text means nothing in the text that names it
 			return bind.Source{}, withoutPosition(err)
 		}
+		plan.Attribute(bound.Plan, fault.NoStep, "")
 		return bind.Source{Bound: &bound}, nil
 	}
 }

@@ -47,7 +47,7 @@ type SQL struct {
 
 // Bind implements Query.
 func (q SQL) Bind(r *Run) (bind.Relation, error) {
-	return bind.Query(q.Query, bind.Env{Catalog: catalog{r}, Params: q.Params})
+	return bind.Query(q.Query, bind.Env{Catalog: catalog{r}, Params: q.Params, Site: &fault.Site{Step: fault.NoStep}})
 }
 
 // Step is a query over the rows of another, which it reads as the table [StepInput].

@@ -114,11 +114,16 @@ func (r *Run) prepare(q Query, c consumer) (prepared, error) {
 	if err != nil {
 		return prepared{}, r.reconsider(err)
 	}
-	root, err := optimize.Plan(bound.Plan, tuning.From(r.ctx, r.engine.Settings))
+	root, err := r.Optimize(bound.Plan)
 	if err != nil {
 		return prepared{}, err
 	}
 	return prepared{root, bound.Schema()}, r.settle(root, c)
+}
+
+// Optimize gives the plan that the run would execute for a bound one.
+func (r *Run) Optimize(root plan.Node) (plan.Node, error) {
+	return optimize.Plan(root, tuning.From(r.ctx, r.engine.Settings))
 }
 
 // attempt prepares q and calls try, and does both again whenever the guessed type of a text
@@ -231,10 +236,10 @@ func (r *Run) sendTo(batches chan<- Batch) func(types.Schema) (batchFunc, error)
 	}
 }
 
-// withoutPosition is err, placed nowhere.
+// withoutPosition is err, placed nowhere and in no step.
 func withoutPosition(err error) error {
 	if e, ok := errors.AsType[*fault.Error](err); ok {
-		return fault.New(e.Code, "%w", err)
+		return &fault.StepError{Step: fault.NoStep, Err: fault.New(e.Code, "%w", err)}
 	}
 	return err
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/colpack/colpack/dataset"
 	"github.com/colpack/colpack/engine/bind"
 	"github.com/colpack/colpack/engine/exec"
+	"github.com/colpack/colpack/engine/plan"
 	"github.com/colpack/colpack/internal/fault"
 	"github.com/colpack/colpack/internal/memory"
 	"github.com/colpack/colpack/internal/types"
@@ -97,11 +98,20 @@ func (e *Engine) NewTable(ctx context.Context, schema types.Schema, feed Feed) (
 	return t, err
 }
 
-// Collect executes q into a table.
-func (e *Engine) Collect(ctx context.Context, q Query) (t *Table, err error) {
+// Observer is shown a plan that has run, and what its steps did.
+type Observer func(r *Run, root plan.Node, profile *exec.Profile) error
+
+// Collect executes q into a table. observe may be nil.
+func (e *Engine) Collect(ctx context.Context, q Query, observe Observer) (t *Table, err error) {
 	err = e.do(ctx, func(r *Run) error {
 		return r.attempt(q, restarts, func(p prepared) (err error) {
-			t, err = r.newTable(p.schema, func(emit batchFunc) error { return exec.Run(r.ctx, p.root, r.options(nil), emit) })
+			t, err = r.newTable(p.schema, func(emit batchFunc) error {
+				profile := &exec.Profile{}
+				if err := exec.Run(r.ctx, p.root, r.options(profile), emit); err != nil || observe == nil {
+					return err
+				}
+				return observe(r, p.root, profile)
+			})
 			return err
 		})
 	})

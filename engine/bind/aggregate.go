@@ -74,7 +74,7 @@ func (s *block) aggregateCall(c *sql.Call) plan.AggregateCall {
 		s.invalidf(c, "DISTINCT needs an argument")
 	}
 	call := plan.AggregateCall{
-		Column:   &expr.Column{Name: shortName(c), Type: resolved.Result},
+		Column:   &expr.Column{Name: shortName(c), Type: resolved.Result, Site: s.siteOf(c)},
 		Call:     resolved,
 		Args:     s.castEach(c, args, resolved.Params),
 		Distinct: c.Distinct,

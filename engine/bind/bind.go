@@ -53,6 +53,8 @@ type Env struct {
 	Params map[string]types.Value
 	// BareParams lets a parameter be written without its $, as in the text of a frame's step.
 	BareParams bool
+	// Site, if it is not nil, is the text being bound. A value that fails is then placed in it.
+	Site *fault.Site
 }
 
 // Relation is a plan with a name for each of its columns.

@@ -125,7 +125,7 @@ func (b *binder) callNamed(at sql.Node, name string, args []*expr.Expr, names []
 	if nesting(resolved.Result) > types.MaxDepth {
 		b.failf(at, fault.OverLimit, "a value can nest at most %d levels deep", types.MaxDepth)
 	}
-	return b.fold(&expr.Expr{Op: expr.OpCall, Type: resolved.Result, Call: resolved, Args: b.castEach(at, args, resolved.Params)})
+	return b.fold(&expr.Expr{Op: expr.OpCall, Type: resolved.Result, Call: resolved, Args: b.castEach(at, args, resolved.Params), Site: b.siteOf(at)})
 }
 
 func nesting(t types.Type) (depth int) {

@@ -31,7 +31,9 @@ func (b *binder) cast(at sql.Node, e *expr.Expr, t types.Type) *expr.Expr {
 	case !function.CanCast(e.Type, t):
 		b.failf(at, fault.TypeMismatch, "%s cannot be cast to %s", e.Type, t)
 	}
-	return b.fold(expr.Cast(e, t))
+	cast := expr.Cast(e, t)
+	cast.Site = b.siteOf(at)
+	return b.fold(cast)
 }
 
 func (b *binder) castEach(at sql.Node, args []*expr.Expr, params []types.Type) []*expr.Expr {

@@ -24,12 +24,17 @@ func catch(err *error) {
 	}
 }
 
-func (b *binder) fail(at sql.Node, err error) {
+func (b *binder) offsetOf(at sql.Node) int {
 	if b.viewAt != nil { // places in a view are places in another text
 		at = b.viewAt
 	}
-	panic(failure{fault.Locate(err, at.Position().ByteOffset())})
+	return at.Position().ByteOffset()
 }
+
+// siteOf is the place to report if what is bound for at fails as it runs.
+func (b *binder) siteOf(at sql.Node) *fault.Site { return b.Site.At(b.offsetOf(at)) }
+
+func (b *binder) fail(at sql.Node, err error) { panic(failure{fault.Locate(err, b.offsetOf(at))}) }
 
 func (b *binder) check(at sql.Node, err error) {
 	if err != nil {

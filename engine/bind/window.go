@@ -31,7 +31,7 @@ func (s *block) windowCall(c *sql.Call) *expr.Expr {
 	step := &plan.Window{Order: s.sortKeys(over.OrderBy), Partition: s.comparables(c, s.exprs(over.PartitionBy))}
 	step.Calls = []plan.WindowCall{s.windowFunction(c)}
 	call := &step.Calls[0]
-	call.Frame = s.frame(over, step)
+	call.Frame, call.Column.Site = s.frame(over, step), s.siteOf(c)
 
 	inputs := slices.Concat(inputsOf(&call.AggregateCall), pointersTo(step.Partition), pointersToKeys(step.Order),
 		[]**expr.Expr{&call.Frame.Start.Offset, &call.Frame.End.Offset})

@@ -159,7 +159,7 @@ func (n *node) cause(row int) error {
 		}
 	}
 	if n.err == nil {
-		return fault.New(fault.BadValue, "an expression failed for a value that a random function gave")
+		return n.Site.Blame(fault.New(fault.BadValue, "an expression failed for a value that a random function gave"))
 	}
-	return n.err
+	return n.Site.Blame(n.err)
 }

@@ -23,6 +23,7 @@ type step struct {
 	nanos    atomic.Int64
 	// method is how the step chose to work. It is set between parallel phases.
 	method string
+	ended  bool // no later step stopped it
 }
 
 func (q *query) newStep(n plan.Node, name string) *step {
@@ -37,7 +38,8 @@ func (q *query) newStep(n plan.Node, name string) *step {
 
 // Profile is what each step of a query did. The zero value is ready.
 type Profile struct {
-	steps sync.Map // plan.Node to *step
+	steps   sync.Map // plan.Node to *step
+	thinned sync.Map // the plan.Nodes that a later step let leave rows out
 }
 
 // StepProfile is what one step did.
@@ -47,6 +49,8 @@ type StepProfile struct {
 	PeakBytes, SpilledBytes int64
 	Method                  string
 	Chunks, SkippedChunks   int64
+	// Whole says that Rows is all that the step has, whatever later steps wanted of it.
+	Whole bool
 }
 
 // Step reports on n after the run, or gives false if it never started.
@@ -56,8 +60,9 @@ func (p *Profile) Step(n plan.Node) (StepProfile, bool) {
 		return StepProfile{}, false
 	}
 	s := found.(*step)
+	_, thinned := p.thinned.Load(n)
 	return StepProfile{
-		Rows: s.rows.Load(), Time: time.Duration(s.nanos.Load()), Method: s.method,
+		Rows: s.rows.Load(), Time: time.Duration(s.nanos.Load()), Method: s.method, Whole: s.ended && !thinned,
 		PeakBytes: s.account.Peak() + s.paged.Peak(), SpilledBytes: s.store.SpilledBytes(),
 		Chunks: s.counters.Chunks.Load(), SkippedChunks: s.counters.Skipped.Load(),
 	}, true
@@ -97,11 +102,13 @@ func (q *query) measure(s *step, run stream) stream {
 		consumer := q.running
 		q.running = s
 		defer func() { q.running = consumer }()
-		return run(func(w *worker, b *vector.Batch) error {
+		err := run(func(w *worker, b *vector.Batch) error {
 			s.rows.Add(int64(b.Len))
 			defer w.clock.enter(w.clock.enter(consumer))
 			return out(w, b)
 		})
+		s.ended = err == nil
+		return err
 	}
 }
 

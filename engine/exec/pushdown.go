@@ -79,6 +79,14 @@ func addTest(tests []scan.Test, column int, test *predicate.Test) []scan.Test {
 // to the caller, who will reject any that still arrive. It comes before n runs,
 // and reports whether any scan listens.
 func (q *query) restrict(n plan.Node, e *expr.Expr, live *predicate.Live) bool {
+	heard := q.restrictInputs(n, e, live)
+	if heard && q.Profile != nil {
+		q.Profile.thinned.Store(n, true)
+	}
+	return heard
+}
+
+func (q *query) restrictInputs(n plan.Node, e *expr.Expr, live *predicate.Live) bool {
 	for e.Op == expr.OpCast && e.Type.IsInteger() && e.Args[0].Type.IsInteger() && !mayNotFit(e.Args[0].Type, e.Type) {
 		e = e.Args[0]
 	}

@@ -101,7 +101,7 @@ func (q *query) close() error {
 // stream prepares n to run.
 func (q *query) stream(n plan.Node) stream {
 	s := q.newStep(n, stepName(n))
-	return q.measure(s, func(out sink) error {
+	return q.measure(s, blaming(plan.SiteOf(n), func(out sink) error {
 		switch n := n.(type) {
 		case *plan.Scan:
 			return q.scan(s, n, out)
@@ -136,7 +136,7 @@ func (q *query) stream(n plan.Node) stream {
 			return q.shared(n, out)
 		}
 		return fault.New(fault.Internal, "internal error: the optimizer left a %T in the plan", n)
-	})
+	}))
 }
 
 func stepName(n plan.Node) string {

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/colpack/colpack/engine/function"
+	"github.com/colpack/colpack/internal/fault"
 	"github.com/colpack/colpack/internal/types"
 )
 
@@ -15,6 +16,7 @@ import (
 type Column struct {
 	Name string // for explain; need not be unique
 	Type types.Type
+	Site *fault.Site // where it was made, if that is known
 }
 
 // Op is the kind of an expression.
@@ -60,7 +62,27 @@ type Expr struct {
 	Value  types.Value
 	Set    []types.Value
 	Call   *function.Call
-	Note   string // what explain says of a condition that the optimizer moved
+	Site   *fault.Site // where a call or cast was written, for its failures
+	Note   Note
+}
+
+// Note follows an expression as the optimizer moves it.
+type Note struct {
+	Step int    // the step of a frame that it is the work of, or 0
+	Text string // what explain says of it
+}
+
+// Noted gives each part of a condition, or any other expression whole, a note.
+func Noted(e *Expr, note Note) *Expr {
+	if note == (Note{}) {
+		return e
+	}
+	parts := slices.Clone(Conjuncts(e))
+	for i, part := range parts {
+		clone := *part
+		clone.Note, parts[i] = note, &clone
+	}
+	return And(parts...)
 }
 
 // Ref is the value of a column.

@@ -37,8 +37,8 @@ type printer struct{ strings.Builder }
 
 func (p *printer) expr(e *Expr) {
 	p.bare(e)
-	if e.Note != "" {
-		p.WriteString(" {" + e.Note + "}")
+	if e.Note.Text != "" {
+		p.WriteString(" {" + e.Note.Text + "}")
 	}
 }
 

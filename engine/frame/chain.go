@@ -8,11 +8,11 @@ package frame
 
 import (
 	"cmp"
-	"errors"
 	"slices"
 
 	"github.com/colpack/colpack/engine"
 	"github.com/colpack/colpack/engine/bind"
+	"github.com/colpack/colpack/engine/expr"
 	"github.com/colpack/colpack/engine/plan"
 	"github.com/colpack/colpack/internal/fault"
 )
@@ -70,6 +70,7 @@ func (c *Chain) lower(l *lowering) (out rows, err error) {
 		if err != nil {
 			return out, fault.InStep(err, c.index, c.text)
 		}
+		plan.Attribute(bound.Plan, c.index, c.text)
 		out = rowsOf(bound)
 	} else if out, err = c.before.lower(l); err != nil {
 		return out, err
@@ -80,13 +81,35 @@ func (c *Chain) lower(l *lowering) (out rows, err error) {
 		}
 	}
 	if l.traces != nil {
-		l.traces[c.index].note(out, c.step == nil)
+		l.traces[c.index].note(out)
 	}
 	return out, nil
 }
 
 // input lowers another frame that the step in hand reads.
-func (l *lowering) input(c *Chain) (rows, error) { return c.lower(&lowering{run: l.run}) }
+func (l *lowering) input(c *Chain) (rows, error) {
+	in, err := c.lower(&lowering{run: l.run})
+	if err == nil {
+		plan.Attribute(in.sorted().node, l.index, "")
+	}
+	return in, err
+}
+
+// site is the step in hand, and the text of its expression in hand.
+func (l *lowering) site() *fault.Site {
+	return &fault.Site{Step: l.index, Text: l.text, Position: fault.NoPosition}
+}
+
+// own marks columns as made by the step in hand.
+func (l *lowering) own(columns ...*expr.Column) {
+	site := l.site()
+	for _, c := range columns {
+		c.Site = site
+	}
+}
+
+// noted marks e as the work of the step in hand, so that lineage can find it.
+func (l *lowering) noted(e *expr.Expr) *expr.Expr { return expr.Noted(e, expr.Note{Step: l.index}) }
 
 // links lists the chain that ends at each step.
 func (c *Chain) links() (links []*Chain) {
@@ -103,15 +126,6 @@ type Named struct{ Name string }
 // Bind implements engine.Query.
 func (n Named) Bind(r *engine.Run) (bind.Relation, error) {
 	return bind.Query(selectFrom(n.Name), bind.Env{Catalog: r.Catalog()})
-}
-
-// blame places err in a step, unless it is placed already or is no fault of the query.
-func blame(err error, step int) error {
-	_, placed := errors.AsType[*fault.StepError](err)
-	if _, ours := errors.AsType[*fault.Error](err); placed || !ours {
-		return err
-	}
-	return fault.InStep(err, step, "")
 }
 
 func invalid(format string, args ...any) error { return fault.New(fault.InvalidQuery, format, args...) }

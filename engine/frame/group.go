@@ -28,12 +28,12 @@ func (s Group) apply(l *lowering, r rows) (rows, error) {
 		}
 		present = append(present, expr.Test(expr.OpNot, expr.Test(expr.OpIsNull, value)))
 	}
-	if present != nil {
-		if l.traces != nil && mayBeNull(r.node, present) {
-			r.node = &plan.Filter{Input: r.node, Condition: l.traces[l.index].countNullKeys(expr.And(present...), s.KeepNullKeys)}
-		} else if !s.KeepNullKeys {
-			r.node = &plan.Filter{Input: r.node, Condition: expr.And(present...)}
-		}
+	switch {
+	case present == nil:
+	case l.traces == nil && !s.KeepNullKeys:
+		r.node = &plan.Filter{Input: r.node, Condition: expr.And(present...)}
+	case l.traces != nil && mayBeNull(r.node, present):
+		r.node = &plan.Filter{Input: r.node, Condition: l.traces[l.index].countNullKeys(expr.And(present...), s.KeepNullKeys)}
 	}
 
 	items := slices.Concat(s.Keys, s.Aggregates)
@@ -46,6 +46,7 @@ func (s Group) apply(l *lowering, r rows) (rows, error) {
 	if grouping == nil {
 		return r, invalid("totals need an aggregate")
 	}
+	l.own(plan.Defined(grouping.Keys)...)
 	zeroForNull(top, grouping.Calls...)
 	if slices.ContainsFunc(grouping.Calls, seesOrder) {
 		view.Input = r.sorted().node
@@ -79,7 +80,7 @@ type Distinct struct{ Names []string }
 
 func (Distinct) name() string { return "distinct" }
 
-func (s Distinct) apply(_ *lowering, r rows) (rows, error) {
+func (s Distinct) apply(l *lowering, r rows) (rows, error) {
 	isKey := slices.Repeat([]bool{len(s.Names) == 0}, len(r.columns))
 	for _, name := range s.Names {
 		i, err := r.find(name)
@@ -116,6 +117,7 @@ func (s Distinct) apply(_ *lowering, r rows) (rows, error) {
 	if r.isOrdered() {
 		out.order = []plan.SortKey{ascending(call("min", r.order[0].Expr))}
 	}
+	l.own(grouping.Columns()...)
 	out.node = grouping
 	return out, err
 }

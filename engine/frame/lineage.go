@@ -3,14 +3,18 @@ package frame
 import (
 	"context"
 	"fmt"
+	"hash/maphash"
 	"slices"
+	"sync"
 	"sync/atomic"
 
 	"github.com/colpack/colpack/engine"
 	"github.com/colpack/colpack/engine/bind"
+	"github.com/colpack/colpack/engine/exec"
 	"github.com/colpack/colpack/engine/expr"
 	"github.com/colpack/colpack/engine/function"
 	"github.com/colpack/colpack/engine/plan"
+	"github.com/colpack/colpack/internal/fault"
 	"github.com/colpack/colpack/internal/types"
 	"github.com/colpack/colpack/internal/vector"
 )
@@ -29,17 +33,22 @@ const unknownRows = -1
 
 // trace is what binding and running learn of one step.
 type trace struct {
+	node     plan.Node // as it was bound
 	columns  []string
 	rows     int64
+	went     string
 	nullKeys atomic.Int64
 }
 
-func (t *trace) note(r rows, isSource bool) {
-	t.columns, t.rows = slices.Clone(r.names), unknownRows
-	if scan, ok := r.node.(*plan.Scan); ok && isSource {
-		if n, exact := scan.Table.Rows(); exact {
-			t.rows = n
+func (t *trace) note(r rows) {
+	t.node, t.columns, t.rows = r.node, slices.Clone(r.names), unknownRows
+	switch n := r.node.(type) {
+	case *plan.Scan:
+		if count, exact := n.Table.Rows(); exact {
+			t.rows = count
 		}
+	case *plan.Values:
+		t.rows = int64(len(n.Rows))
 	}
 }
 
@@ -86,6 +95,43 @@ func (t traced) Bind(r *engine.Run) (bind.Relation, error) {
 	return out.relation(), nil
 }
 
+// maxRecounted bounds the steps whose rows are looked for, since each costs an optimization.
+const maxRecounted = 16
+
+// observe reads off a finished run where each step went, and the rows of those
+// that survived. A step did if some node gave all its rows, and has the
+// signature of the plan that would have run had the chain ended there.
+func (t traced) observe(r *engine.Run, root plan.Node, profile *exec.Profile) error {
+	links, seed := t.links(), maphash.MakeSeed()
+	found := findSteps(links, root)
+	counts := sync.OnceValue(func() map[uint64]int64 {
+		counts, signer := map[uint64]int64{}, newSigner(seed)
+		plan.Walk(root, func(n plan.Node) {
+			if step, _ := profile.Step(n); step.Whole {
+				counts[signer.sign(n)] = step.Rows
+			}
+		})
+		return counts
+	})
+	recounted := 0
+	for i, trace := range t.traces {
+		trace.went = found.of(i)
+		changesLater := slices.ContainsFunc(links[i+1:], func(c *Chain) bool { return !keepsCount(c.step) })
+		if trace.rows != unknownRows || keepsCount(links[i].step) || !changesLater || recounted == maxRecounted {
+			continue
+		}
+		recounted++
+		alone, err := r.Optimize(&plan.Project{Input: trace.node})
+		if err != nil {
+			return err
+		}
+		if n, ok := counts()[newSigner(seed).sign(alone)]; ok {
+			trace.rows = n
+		}
+	}
+	return nil
+}
+
 // Collect runs c into a table, and tells what each step produced. A stepwise
 // run collects each step in turn, and so knows all their rows.
 func (c *Chain) Collect(ctx context.Context, e *engine.Engine, stepwise bool) (table *engine.Table, shapes []Shape, err error) {
@@ -103,13 +149,18 @@ func (c *Chain) Collect(ctx context.Context, e *engine.Engine, stepwise bool) (t
 		if before != nil {
 			run = (&Chain{source: before, index: run.index - 1}).Then(run.step)
 		}
-		table, err = e.Collect(ctx, traced{run, traces})
+		query := traced{run, traces}
+		if stepwise {
+			table, err = e.Collect(ctx, query, nil)
+		} else {
+			table, err = e.Collect(ctx, query, query.observe)
+		}
 		if before != nil {
 			traces[run.index-1].rows = before.Rows
 			before.Close()
 		}
-		if err != nil && (stepwise || c.index == 0) {
-			err = blame(err, run.index)
+		if stepwise {
+			err = (&fault.Site{Step: run.index, Position: fault.NoPosition}).Blame(err)
 		}
 		if err != nil {
 			return nil, nil, err
@@ -122,7 +173,7 @@ func (c *Chain) Collect(ctx context.Context, e *engine.Engine, stepwise bool) (t
 func shapesOf(links []*Chain, traces []*trace) []Shape {
 	shapes := make([]Shape, len(links))
 	for i, t := range traces {
-		shapes[i] = Shape{Index: i, Name: "source", Rows: t.rows, Columns: t.columns, NullKeyRows: t.nullKeys.Load()}
+		shapes[i] = Shape{Index: i, Name: "source", Rows: t.rows, Columns: t.columns, NullKeyRows: t.nullKeys.Load(), Note: t.went}
 		if i > 0 {
 			shapes[i].Name = links[i].step.name()
 		}
@@ -137,8 +188,8 @@ func shapesOf(links []*Chain, traces []*trace) []Shape {
 		}
 		if shapes[i].Rows != unknownRows {
 			counted = i
-		} else {
-			shapes[i].Note = fmt.Sprintf("merged into step %d", counted)
+		} else if shapes[i].Note == "" {
+			shapes[i].Note = fmt.Sprint("merged into step ", counted)
 		}
 	}
 	return shapes

@@ -120,7 +120,7 @@ type binder func(sql.Expr, bind.Relation, bind.Env) (*expr.Expr, plan.Node, erro
 func (l *lowering) bind(r *rows, e Expr, as binder) (*expr.Expr, error) {
 	l.text = e.Text
 	view, input := r.view()
-	bound, over, err := as(e.Node, input, bind.Env{Catalog: l.run.Catalog(), Params: e.Params, BareParams: true})
+	bound, over, err := as(e.Node, input, bind.Env{Catalog: l.run.Catalog(), Params: e.Params, BareParams: true, Site: l.site()})
 	if err != nil {
 		return nil, err
 	}
@@ -153,7 +153,7 @@ func (l *lowering) query(input bind.Relation, items []Expr, keys int) (bind.Rela
 	}
 	l.text = all.Text
 	catalog := stepCatalog{l.run.Catalog().(bind.FunctionCatalog), input}
-	bound, err := bind.Query(q, bind.Env{Catalog: catalog, Params: all.Params, BareParams: true})
+	bound, err := bind.Query(q, bind.Env{Catalog: catalog, Params: all.Params, BareParams: true, Site: l.site()})
 	if err == nil && len(bound.Names) != len(items) {
 		err = invalid("each expression must give one column")
 	}

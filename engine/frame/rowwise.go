@@ -18,7 +18,9 @@ func (Filter) name() string { return "filter" }
 
 func (s Filter) apply(l *lowering, r rows) (rows, error) {
 	condition, err := l.bind(&r, s.Condition, bind.Predicate)
-	r.node = &plan.Filter{Input: r.node, Condition: condition}
+	if err == nil {
+		r.node = &plan.Filter{Input: r.node, Condition: l.noted(condition)}
+	}
 	return r, err
 }
 
@@ -35,7 +37,8 @@ func (s Derive) apply(l *lowering, r rows) (rows, error) {
 	if err != nil {
 		return r, err
 	}
-	column := r.compute(s.Name, value)
+	column := r.compute(s.Name, l.noted(value))
+	l.own(column)
 	if i := slices.Index(r.names, s.Name); i >= 0 {
 		r.columns = slices.Clone(r.columns)
 		r.columns[i] = column
@@ -60,7 +63,7 @@ func (s Select) apply(l *lowering, r rows) (rows, error) {
 			if err != nil {
 				return r, err
 			}
-			columns[i] = &expr.Column{Name: names[i], Type: value.Type}
+			columns[i] = &expr.Column{Name: names[i], Type: value.Type, Site: l.site()}
 			computed = append(computed, plan.Definition{Column: columns[i], Expr: value})
 		}
 	}
@@ -141,7 +144,7 @@ func (s Sort) apply(l *lowering, r rows) (rows, error) {
 		if err != nil {
 			return r, err
 		}
-		r.order = append([]plan.SortKey{{Expr: r.sortable(value), Descending: key.Descending, NullsFirst: key.NullsFirst}}, r.order...)
+		r.order = append([]plan.SortKey{{Expr: l.noted(r.sortable(value)), Descending: key.Descending, NullsFirst: key.NullsFirst}}, r.order...)
 	}
 	if s.Top == plan.NoLimit {
 		return r, nil
@@ -186,6 +189,7 @@ func (s Concat) apply(l *lowering, r rows) (rows, error) {
 	if err != nil {
 		return r, err
 	}
+	l.own(united.Plan.Columns()...)
 	return rows{node: united.Plan, names: united.Names, columns: united.Plan.Columns(), streamed: r.isOrdered()}, nil
 }
 

@@ -89,7 +89,9 @@ func castEach(args []*expr.Expr, to []types.Type) []*expr.Expr {
 }
 
 // fresh is a new column like c.
-func fresh(c *expr.Column) *expr.Column { return &expr.Column{Name: c.Name, Type: c.Type} }
+func fresh(c *expr.Column) *expr.Column {
+	return &expr.Column{Name: c.Name, Type: c.Type, Site: c.Site}
+}
 
 // define gives e a new column.
 func define(e *expr.Expr) plan.Definition {

@@ -1,6 +1,7 @@
 package optimize
 
 import (
+	"maps"
 	"slices"
 
 	"github.com/colpack/colpack/engine/expr"
@@ -22,7 +23,32 @@ func (o *optimizer) mergeProjections(n plan.Node) plan.Node {
 	if !every(exprs, definitions.canInline) || repeatsWork(exprs, definitions) {
 		return n
 	}
-	return o.mergeProjections(plan.WithInputs(plan.MapExprs(n, definitions.inline), inner.Input))
+	_, projects := n.(*plan.Project)
+	noted := withInlinedNotes(definitions)
+	merged := plan.MapExprs(n, func(e *expr.Expr) *expr.Expr {
+		if projects && isLeaf(e) { // the column is only handed on
+			return definitions.inline(e)
+		}
+		return noted.inline(e)
+	})
+	return o.mergeProjections(plan.WithInputs(merged, inner.Input))
+}
+
+// withInlinedNotes makes explain name the columns that frames derived, wherever they land.
+func withInlinedNotes(definitions substitution) substitution {
+	var noted substitution
+	for column, e := range definitions {
+		if e.Note.Step > 0 && !isLeaf(e) {
+			if noted == nil {
+				noted = maps.Clone(definitions)
+			}
+			noted[column] = expr.Noted(e, addNote(e.Note, column.String()+" inlined"))
+		}
+	}
+	if noted == nil {
+		return definitions
+	}
+	return noted
 }
 
 // repeatsWork reports whether the expressions use a computed column more than once.

@@ -155,34 +155,22 @@ func (p *pusher) pushThroughProject(n *plan.Project, conditions []*expr.Expr) pl
 				note = addNote(note, column.String()+" inlined")
 			}
 		}
-		moving[i] = noted(definitions.inline(c), note)
+		moving[i] = expr.Noted(definitions.inline(c), note)
 	}
 	return filterAbove(project(p.push(n.Input, moving), n.Definitions), staying)
-}
-
-// noted gives each part of a condition a note for explain.
-func noted(condition *expr.Expr, note string) *expr.Expr {
-	if note == "" {
-		return condition
-	}
-	return expr.And(mapped(expr.Conjuncts(condition), func(c *expr.Expr) *expr.Expr {
-		clone := *c
-		clone.Note = note
-		return &clone
-	})...)
 }
 
 // maxNoteBytes keeps the note of a condition that passes many steps short.
 const maxNoteBytes = 100
 
-func addNote(note, more string) string {
+func addNote(note expr.Note, more string) expr.Note {
 	switch {
-	case note == "":
-		return more
-	case len(note) > maxNoteBytes || strings.Contains(note, more):
-		return note
+	case note.Text == "":
+		note.Text = more
+	case len(note.Text) <= maxNoteBytes && !strings.Contains(note.Text, more):
+		note.Text += ", " + more
 	}
-	return note + ", " + more
+	return note
 }
 
 func (p *pusher) pushIntoBranches(n *plan.Union, conditions []*expr.Expr) plan.Node {
@@ -223,7 +211,7 @@ func (p *pusher) pushPast(n plan.Node, conditions []*expr.Expr, columns columnSe
 			if _, groups := n.(*plan.Aggregate); groups {
 				note = addNote(note, "moved below group-by")
 			}
-			moving = append(moving, noted(definitions.inline(part), note))
+			moving = append(moving, expr.Noted(definitions.inline(part), note))
 		}
 		if !moved || part != c {
 			staying = append(staying, c)

@@ -15,7 +15,7 @@ import (
 func filterScan(n *plan.Scan, conditions []*expr.Expr) plan.Node {
 	var all []*expr.Expr
 	for _, c := range append(expr.Conjuncts(n.Filter), conditions...) {
-		all = append(all, expr.Conjuncts(noted(expr.And(asRanges(c)...), c.Note))...)
+		all = append(all, expr.Conjuncts(expr.Noted(expr.And(asRanges(c)...), c.Note))...)
 	}
 	all = withoutRepeats(all)
 	// A copy has no use beside its original.

@@ -12,7 +12,14 @@ import (
 func (o *optimizer) simplifyStep(n plan.Node) plan.Node { return plan.MapExprs(n, simplify) }
 
 // simplify gives an expression with the same value as e, NULL included.
-func simplify(e *expr.Expr) *expr.Expr { return e.Rewrite(simplifyTop) }
+func simplify(e *expr.Expr) *expr.Expr {
+	return e.Rewrite(func(e *expr.Expr) *expr.Expr {
+		if simpler := simplifyTop(e); simpler != e {
+			return expr.Noted(simpler, e.Note)
+		}
+		return e
+	})
+}
 
 // simplifyTop simplifies an expression whose arguments are simple.
 func simplifyTop(e *expr.Expr) *expr.Expr {

@@ -11,6 +11,7 @@ import (
 	"slices"
 
 	"github.com/colpack/colpack/engine/expr"
+	"github.com/colpack/colpack/internal/fault"
 	"github.com/colpack/colpack/scan"
 )
 
@@ -31,6 +32,8 @@ type Scan struct {
 	Filter *expr.Expr
 	// Source gives the place in the table's schema of each column used.
 	Source map[*expr.Column]int
+	// Site is the step of a frame that reads the table, or nil.
+	Site *fault.Site
 }
 
 // Values is rows written in the query. Its expressions use no column. One row
