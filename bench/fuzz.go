@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -9,32 +10,29 @@ import (
 )
 
 func (b *bench) fuzzCommand() *cobra.Command {
-	var seed uint64
-	var queries, maxFailures int
+	var o fuzz.Options
 	cmd := &cobra.Command{
 		Use: "fuzz", Short: "Compare answers to random queries over random tables", Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			oracle, err := b.openDuck(0)
-			if err != nil {
-				return err
+			if o.Variants < 1 {
+				return fmt.Errorf("--variants is %d, but must be at least 1", o.Variants)
 			}
-			defer oracle.Close()
-			db, err := b.openOurs(b.memoryBytes)
-			if err != nil {
-				return err
-			}
-			defer db.Close()
-			f := fuzz.Fuzzer{Duck: oracle, Ours: db, Dir: b.scratchDir, Out: cmd.OutOrStdout()}
-			tally, err := f.Run(cmd.Context(), seed, queries, maxFailures)
-			fmt.Printf("%d queries agree with DuckDB, which refused %d more\n", tally.Agreed, tally.Refused)
+			o.Dir, o.Out = b.scratchDir, cmd.OutOrStdout()
+			tally, err := fuzz.Run(cmd.Context(), o)
+			fmt.Fprintln(o.Out, tally)
 			if err == nil && tally.Failed > 0 {
 				err = fmt.Errorf("%d failed", tally.Failed)
 			}
 			return err
 		},
 	}
-	cmd.Flags().Uint64Var(&seed, "seed", 1, "the first seed; each gives new tables and 100 queries")
-	cmd.Flags().IntVar(&queries, "queries", 1000, "how many answers to compare")
-	cmd.Flags().IntVar(&maxFailures, "max-failures", 10, "stop after this many")
+	flags := cmd.Flags()
+	flags.Uint64Var(&o.Seed, "seed", 1, "the first seed; each gives new tables and up to 500 queries")
+	flags.IntVar(&o.Queries, "queries", 1000, "how many answers to compare")
+	flags.IntVar(&o.Only, "query", 0, "run only this query of the seed")
+	flags.IntVar(&o.Variants, "variants", 1, "how many random settings to run each query under")
+	flags.IntVar(&o.MaxFailures, "max-failures", 100, "stop after this many")
+	flags.DurationVar(&o.ShrinkTime, "shrink", 10*time.Second, "the time to spend on shrinking a failure")
+	flags.BoolVar(&o.Verbose, "verbose", false, "print DuckDB's refusals, and every failure of a function")
 	return cmd
 }

@@ -45,7 +45,10 @@ func (b *Batch) Pieces(src *Batch, maxBytes int) iter.Seq[*Batch] {
 func (v *Vector) RangeBytes(start, end int) int {
 	const stringHeader = 16
 	rows := end - start
-	if v.Form == Constant && rows > 0 {
+	if rows == 0 {
+		return 0
+	}
+	if v.Form == Constant {
 		one := *v
 		one.Form = Flat
 		return rows * one.RangeBytes(0, 1)

@@ -104,3 +104,6 @@ func (t tolerances) key(row Row) string {
 	}
 	return key.String()
 }
+
+// IsOrdered reports whether a query has an outermost ORDER BY.
+func IsOrdered(query string) bool { return parseTail(query).ordered }

@@ -69,7 +69,7 @@ func (d *DB) WriteCSV(query, path string) error {
 
 // CopyToCSV is the statement that WriteCSV runs.
 func CopyToCSV(query, path string) string {
-	return fmt.Sprintf("copy (%s\n) to %s (format csv, header)", strings.TrimRight(query, "; \n"), Quote(path))
+	return fmt.Sprintf("copy (%s\n) to %s (format csv, header, use_tmp_file false)", strings.TrimRight(query, "; \n"), Quote(path))
 }
 
 // Tolerances gives, for each column of a query, the relative error within

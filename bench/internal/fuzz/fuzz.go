@@ -1,5 +1,6 @@
-// Package fuzz compares colpack with DuckDB on seeded random tables and queries,
-// and shrinks each disagreement to a case for the SQL suite.
+// Package fuzz compares colpack with DuckDB on seeded random tables, queries and
+// frames, under random settings, and shrinks each disagreement to a case for the
+// SQL suite.
 package fuzz
 
 import (
@@ -8,127 +9,150 @@ import (
 	"fmt"
 	"io"
 	"math/rand/v2"
-	"path/filepath"
+	"strings"
 	"time"
-
-	"github.com/colpack/colpack/bench/internal/answer"
-	"github.com/colpack/colpack/bench/internal/duck"
-	"github.com/colpack/colpack/bench/internal/ours"
 )
 
+// Each seed has its own tables. Where one is large, the queries are fewer.
 const (
-	queriesPerSeed = 100
-	queryTimeout   = time.Minute
+	queriesPerSeed      = 500
+	queriesPerLargeSeed = 60
+	seedsPerLargeSeed   = 4
 )
 
-// Fuzzer runs both engines. Each needs only to be open.
-type Fuzzer struct {
-	Duck *duck.DB
-	Ours *ours.DB
-	Dir  string    // for the tables and results
-	Out  io.Writer // for the failures
-
+// Options says what to run.
+type Options struct {
+	Seed        uint64 // the first
+	Queries     int    // how many answers to compare
+	Only        int    // the number of the one query of Seed to run, if it is not zero
+	Variants    int    // how many settings each query runs under
+	MaxFailures int
+	ShrinkTime  time.Duration // for each failure
+	Verbose     bool          // print why DuckDB refuses a query
+	Dir         string        // for the tables and results
+	Out         io.Writer     // for the failures
 }
 
 // Tally counts the outcomes of a run.
 type Tally struct {
 	Agreed, Failed int
+	Empty          int // of those that agreed
 	Refused        int // by DuckDB, mostly for overflow; they have no answer to compare
+	NextSeed       uint64
 }
 
-// errRefused marks a query that DuckDB does not answer.
-var errRefused = errors.New("no answer from DuckDB")
+func (t Tally) String() string {
+	share := func(n, of int) float64 { return 100 * float64(n) / float64(max(of, 1)) }
+	return fmt.Sprintf("%d queries agree with DuckDB (%.1f%% have no rows) and %d do not. DuckDB refused %d more (%.1f%%). The next seed is %d.",
+		t.Agreed, share(t.Empty, t.Agreed), t.Failed, t.Refused, share(t.Refused, t.Agreed+t.Failed+t.Refused), t.NextSeed)
+}
 
-// Run compares queries until it has that many answers, or maxFailures failures.
-// The seed advances by one for each new set of tables.
-func (f *Fuzzer) Run(ctx context.Context, seed uint64, queries, maxFailures int) (Tally, error) {
-	var tally Tally
-	more := func() bool { return tally.Agreed+tally.Failed < queries && tally.Failed < maxFailures }
-	for ; more(); seed++ {
-		random := rand.New(rand.NewPCG(seed, 0))
-		tables := newTables(&dice{random: random, tape: &tape{}})
-		if err := f.load(ctx, tables...); err != nil {
-			return tally, fmt.Errorf("seed %d: %w", seed, err)
-		}
-		for n := 0; n < queriesPerSeed && more(); n++ {
-			choices := &tape{}
-			switch err := f.compare(ctx, write(tables, choices, random)); {
-			case err == nil:
-				tally.Agreed++
-			case errors.Is(err, errRefused):
-				tally.Refused++
-			default:
-				tally.Failed++
-				fmt.Fprintf(f.Out, "# seed %d, query %d\n%s\n", seed, n, f.shrink(ctx, tables, choices, err))
-				if err := f.load(ctx, tables...); err != nil {
-					return tally, err
-				}
-			}
+type fuzzer struct {
+	Options
+	*engines
+	tally    Tally
+	reported map[string]bool // the templates of the probes that have failed
+}
+
+// Run compares queries until it has enough answers or too many failures.
+func Run(ctx context.Context, o Options) (_ Tally, err error) {
+	f := fuzzer{Options: o, tally: Tally{NextSeed: o.Seed}, reported: map[string]bool{}}
+	if f.engines, err = openEngines(o.Dir); err != nil {
+		return f.tally, err
+	}
+	defer func() { err = errors.Join(err, f.close()) }()
+	for first := true; f.wantsMore() && (first || o.Only == 0); first = false {
+		seed := f.tally.NextSeed
+		f.tally.NextSeed++
+		if err := errors.Join(f.runSeed(ctx, seed), f.forget()); err != nil {
+			f.tally.Failed++
+			fmt.Fprintf(f.Out, "# --seed %d\n# %v\n\n", seed, err)
 		}
 	}
-	return tally, nil
+	return f.tally, nil
 }
 
-// write records a random query on the tape or, without random, replays it.
-func write(tables []table, choices *tape, random *rand.Rand) string {
-	g := generator{dice: &dice{random: random, tape: choices}, tables: tables}
-	return g.statement()
+func (f *fuzzer) wantsMore() bool {
+	return f.tally.Agreed+f.tally.Failed < f.Queries && f.tally.Failed < f.MaxFailures
 }
 
-func (f *Fuzzer) load(ctx context.Context, tables ...table) error {
+func newDice(seed uint64, stream int) *dice {
+	return &dice{random: rand.New(rand.NewPCG(seed, uint64(stream))), tape: &tape{}}
+}
+
+// tablesOf gives the table of edges, and then the others from the smallest up.
+func tablesOf(seed uint64) (_ []table, large bool) {
+	d := newDice(seed, 0)
+	large = seed%seedsPerLargeSeed == 0
+	return append([]table{newEdgeTable(d)}, newTables(d, large)...), large
+}
+
+func (f *fuzzer) runSeed(ctx context.Context, seed uint64) error {
+	tables, large := tablesOf(seed)
 	for _, t := range tables {
-		if err := f.loadOne(ctx, t); err != nil {
-			return fmt.Errorf("%s: %w", t.sql(), err)
+		if err := f.load(ctx, t); err != nil {
+			return fmt.Errorf("%w\ntable %s\n%s\n----", err, t.name, t.sql())
+		}
+		if t.rows <= maxAnswerRows {
+			if _, _, err := f.compare(ctx, trial{sql: "from " + t.name, inOrder: true}, variant{}); err != nil {
+				return fmt.Errorf("%w\n%stable %s\n%s\n----", err, t.history(), t.name, t.sql())
+			}
+		}
+		if err := f.sample(t); err != nil {
+			return err
+		}
+	}
+	queries := queriesPerSeed
+	if large {
+		queries = queriesPerLargeSeed
+	}
+	for n := 1; n <= queries && f.wantsMore(); n++ {
+		if f.Only != 0 && f.Only != n {
+			continue
+		}
+		if report := f.runQuery(ctx, tables, newDice(seed, n), large); report != "" {
+			fmt.Fprintf(f.Out, "# --seed %d --query %d\n%s\n", seed, n, report)
 		}
 	}
 	return nil
 }
 
-// loadOne gives both engines a table; ours comes by way of Parquet.
-func (f *Fuzzer) loadOne(ctx context.Context, t table) error {
-	if err := f.Duck.Exec("create or replace table " + t.name + " as " + t.sql()); err != nil {
-		return err
-	}
-	parquet, dataset := filepath.Join(f.Dir, t.name+".parquet"), filepath.Join(f.Dir, t.name+".colpack")
-	write, rows := f.Ours.Convert, t.rows/t.files+1
-	for i := range t.files {
-		if err := f.Duck.Exec(fmt.Sprintf("copy (from %s limit %d offset %d) to %s", t.name, rows, i*rows, duck.Quote(parquet))); err != nil {
-			return err
-		}
-		if err := write(ctx, parquet, dataset); err != nil {
-			return err
-		}
-		write = f.Ours.Append
-	}
-	return f.Ours.Register(t.name, dataset)
-}
-
-func (f *Fuzzer) duckPath() string { return filepath.Join(f.Dir, "duck.csv") }
-
-func (f *Fuzzer) compare(ctx context.Context, query string) error {
-	if f.Duck.WriteCSV(query, f.duckPath()) != nil {
-		return errRefused
-	}
-	ctx, cancel := context.WithTimeout(ctx, queryTimeout)
-	defer cancel()
-	path := filepath.Join(f.Dir, "ours.csv")
-	failure := f.Ours.WriteCSV(ctx, query, path)
-	answered := failure == nil
-	if answered {
-		if failure = answer.Check(f.Duck, query, path, f.duckPath()); failure == nil {
-			return nil
+// runQuery tallies one query, and gives what there is to say of it.
+func (f *fuzzer) runQuery(ctx context.Context, tables []table, d *dice, large bool) (report string) {
+	choices := &tape{}
+	t := write(tables, choices, d.random)
+	variants := make([]variant, f.Variants)
+	for i := range variants {
+		if i > 0 || d.oneIn(2) {
+			variants[i] = newVariant(d, large)
 		}
 	}
-	// DuckDB's optimizer has faults of its own, and can drop an expression that
-	// overflows. So its plain plan has the last word.
-	if err := f.Duck.Exec("pragma disable_optimizer"); err != nil {
-		return err
+	empty, v, err := f.compare(ctx, t, variants...)
+	if t.probe != nil && isRefusal(err) && isAboutValues(err) {
+		t, err = f.compareByRow(ctx, t, v, d)
 	}
 	switch {
-	case f.Duck.WriteCSV(query, f.duckPath()) != nil:
-		failure = errRefused
-	case answered:
-		failure = answer.Check(f.Duck, query, path, f.duckPath())
+	case err == nil:
+		if f.tally.Agreed++; empty {
+			f.tally.Empty++
+		}
+	case isRefusal(err):
+		if f.tally.Refused++; f.Verbose {
+			return "# " + firstLine(err)
+		}
+	case t.probe == nil:
+		f.tally.Failed++
+		return f.shrink(ctx, tables, choices, v, err)
+	default:
+		if f.tally.Failed++; !f.reported[t.probe.template] || f.Verbose {
+			f.reported[t.probe.template] = true
+			return fmt.Sprintf("# %s\n# %s\n", firstLine(err), t.probe.call)
+		}
 	}
-	return errors.Join(failure, f.Duck.Exec("pragma enable_optimizer"))
+	return ""
+}
+
+func firstLine(err error) string {
+	line, _, _ := strings.Cut(err.Error(), "\n")
+	return line
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -12,68 +11,82 @@ import (
 	"github.com/colpack/colpack/bench/internal/answer"
 )
 
-const (
-	shrinkTime   = 20 * time.Second
-	maxShownRows = 20
-)
+const maxShownRows = 20
 
-// shrink cuts the query, then the tables, while the same kind of failure stays.
-// It returns the case in the format of the SQL suite.
-func (f *Fuzzer) shrink(ctx context.Context, tables []table, choices *tape, failure error) string {
-	deadline := time.Now().Add(shrinkTime)
-	stillFails := func(query string) bool {
-		if time.Now().After(deadline) {
-			return false
-		}
-		err := f.compare(ctx, query)
-		if err == nil || errors.Is(err, errRefused) || isMismatch(err) != isMismatch(failure) {
-			return false
-		}
-		failure = err
-		return true
-	}
-	query := write(tables, choices, nil)
+// shrinker cuts a failure down while the same kind of failure stays.
+type shrinker struct {
+	*engines
+	deadline time.Time
+	trial    trial
+	variant  variant
+	failure  error
+}
+
+// shrink cuts the settings, the query and then the tables. It returns the case in
+// the format of the SQL suite, and leaves the tables as they were.
+func (f *fuzzer) shrink(ctx context.Context, tables []table, choices *tape, v variant, failure error) string {
+	s := shrinker{f.engines, time.Now().Add(f.ShrinkTime), write(tables, choices, nil), v, failure}
+	s.keeps(ctx, s.trial, variant{})
 	tried := map[string]bool{}
-	for before := ""; before != query; {
-		before = query
+	for before := ""; before != s.trial.sql; {
+		before = s.trial.sql
 		choices.simplify(func() bool {
+			if time.Now().After(s.deadline) {
+				return false
+			}
 			shorter := write(tables, choices, nil)
-			if len(shorter) >= len(query) || tried[shorter] {
+			if len(shorter.sql) >= len(s.trial.sql) || tried[shorter.sql] {
 				return false
 			}
-			if tried[shorter] = true; !stillFails(shorter) {
-				return false
-			}
-			query = shorter
-			return true
+			tried[shorter.sql] = true
+			return s.keeps(ctx, shorter, s.variant)
 		})
 	}
 
-	mentions := func(name string) bool { return regexp.MustCompile(`\b` + name + `\b`).MatchString(query) }
 	var text strings.Builder
-	for _, t := range tables {
-		if !mentions(t.name) {
-			continue
-		}
-		t.columns = slices.DeleteFunc(slices.Clone(t.columns), func(c column) bool { return c.name != "id" && !mentions(c.name) })
-		whole := t
-		if whole.files = 1; f.load(ctx, whole) == nil && stillFails(query) {
-			t = whole
-		}
-		for step := (t.rows + 1) / 2; step > 0 && time.Now().Before(deadline); step /= 2 {
-			smaller := t
-			if smaller.rows -= step; f.load(ctx, smaller) == nil && stillFails(query) {
-				t = smaller
-			}
-		}
-		failure = errors.Join(failure, f.load(ctx, t))
-		if t.files > 1 {
-			fmt.Fprintf(&text, "# It takes %s appended in %d equal parts.\n", t.name, t.files)
-		}
-		fmt.Fprintf(&text, "table %s\n%s\n----\n\n", t.name, t.sql())
+	if s.variant != (variant{}) {
+		fmt.Fprintf(&text, "# With %v\n", s.variant)
 	}
-	message, _, _ := strings.Cut(failure.Error(), "\n")
-	return fmt.Sprintf("# %s\n%squery unordered\n%s\n----\n%s", message, text.String(), query, f.expected(query))
+	if s.trial.frame != nil {
+		fmt.Fprintf(&text, "# As the frame %s\n", s.trial.steps)
+	}
+	used := slices.DeleteFunc(slices.Clone(tables), func(t table) bool { return !mentions(s.trial.sql, t.name) })
+	for _, t := range used {
+		t = s.shrinkTable(ctx, t)
+		fmt.Fprintf(&text, "%stable %s\n%s\n----\n\n", t.history(), t.name, t.sql())
+	}
+	fmt.Fprintf(&text, "query unordered\n%s\n----\n%s", s.trial.sql, s.expected())
+	for _, t := range used {
+		s.failure = errors.Join(s.failure, f.load(ctx, t))
+	}
+	return fmt.Sprintf("# %s\n%s", firstLine(s.failure), text.String())
+}
+
+// keeps reports whether a trial still fails, and if so adopts it.
+func (s *shrinker) keeps(ctx context.Context, t trial, v variant) bool {
+	_, _, err := s.compare(ctx, t, v)
+	if err == nil || isRefusal(err) || isMismatch(err) != isMismatch(s.failure) {
+		return false
+	}
+	s.trial, s.variant, s.failure = t, v, err
+	return true
+}
+
+func (s *shrinker) shrinkTable(ctx context.Context, t table) table {
+	t.columns = slices.DeleteFunc(slices.Clone(t.columns), func(c column) bool { return c.name != "id" && !mentions(s.trial.sql, c.name) })
+	try := func(simpler table) {
+		if s.load(ctx, simpler) == nil && s.keeps(ctx, s.trial, s.variant) {
+			t = simpler
+		}
+	}
+	try(table{name: t.name, rows: t.rows, columns: t.columns, storage: asDataset, parts: 1})
+	for step := (t.rows + 1) / 2; step > 0 && time.Now().Before(s.deadline); step /= 2 {
+		smaller := t
+		smaller.rows -= step
+		try(smaller)
+	}
+	s.failure = errors.Join(s.failure, s.load(ctx, t))
+	return t
 }
 
 func isMismatch(err error) bool {
@@ -81,15 +94,12 @@ func isMismatch(err error) bool {
 	return ok
 }
 
-func (f *Fuzzer) expected(query string) string {
-	if err := f.Duck.WriteCSV(query, f.duckPath()); err != nil {
+func (s *shrinker) expected() string {
+	rows, err := s.duckRows(s.trial.duckSQL())
+	switch {
+	case err != nil:
 		return err.Error() + "\n"
-	}
-	rows, err := answer.Read(f.duckPath())
-	if err != nil {
-		return err.Error() + "\n"
-	}
-	if len(rows) > maxShownRows {
+	case len(rows) > maxShownRows:
 		return fmt.Sprintf("(%d rows)\n", len(rows))
 	}
 	return answer.Format(rows, true)

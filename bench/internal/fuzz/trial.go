@@ -1,0 +1,69 @@
+package fuzz
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/colpack/colpack"
+)
+
+// trial is one question for both engines.
+type trial struct {
+	sql     string
+	frame   func(*colpack.DB) *colpack.Frame // what colpack runs in place of the SQL, if it is not nil
+	steps   string                           // describes the frame
+	inOrder bool                             // only one order of the rows is right
+	probe   *probe
+}
+
+// probe is one call for each row of a table. Nothing can spare a row, so the
+// engines must agree on which rows fail.
+type probe struct{ template, call, table string }
+
+// write records a random trial on the tape or, without random, replays it.
+func write(tables []table, choices *tape, random *rand.Rand) trial {
+	g := generator{dice: &dice{random: random, tape: choices}, tables: tables[1:]}
+	if last := tables[len(tables)-1]; last.rows > maxAnswerRows {
+		g.tables = append(slices.Clip(g.tables), last, last, last)
+	}
+	switch g.roll(20) {
+	case 14:
+		return trial{sql: g.inStoredOrder(), inOrder: true}
+	case 15:
+		c := g.chain(1 + g.roll(5))
+		return trial{sql: "select " + c.names() + " from (" + c.sql + ") order by place", frame: c.frame, steps: c.steps, inOrder: true}
+	case 16, 17, 18, 19:
+		return g.probe(pick(g.dice, tables[0], tables[0], tables[0], tables[3]))
+	}
+	return trial{sql: g.statement()}
+}
+
+func (g *generator) probe(t table) trial {
+	columns := slices.Clone(t.columns)
+	for i, c := range columns {
+		columns[i].sql = c.name
+	}
+	p := probe{template: pick(g.dice, probes...), table: t.name}
+	p.call = g.fill(p.template, text, scope{columns: columns}, 0)
+	items := []string{"id"}
+	for _, c := range columns[1:] {
+		if mentions(p.call, c.name) {
+			items = append(items, c.name)
+		}
+	}
+	return trial{sql: fmt.Sprintf("select %s, %s, replace(typeof(%[2]s), ' WITH TIME ZONE', 'TZ') from %s", strings.Join(items, ", "), p.call, t.name), inOrder: true, probe: &p}
+}
+
+var word = regexp.MustCompile(`\w+`)
+
+func mentions(sql, name string) bool {
+	return strings.Contains(sql, name) && slices.Contains(word.FindAllString(sql, -1), name)
+}
+
+var duckText = regexp.MustCompile(`/\*duck (.*?)\*/`)
+
+// duckSQL is the query as DuckDB gets it.
+func (t trial) duckSQL() string { return duckText.ReplaceAllString(t.sql, "$1") }
