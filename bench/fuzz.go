@@ -28,7 +28,7 @@ func (b *bench) fuzzCommand() *cobra.Command {
 	}
 	flags := cmd.Flags()
 	flags.Uint64Var(&o.Seed, "seed", 1, "the first seed; each gives new tables and up to 500 queries")
-	flags.IntVar(&o.Queries, "queries", 1000, "how many answers to compare")
+	flags.IntVar(&o.Queries, "queries", 1000, "how many answers to compare, not counting those without rows")
 	flags.IntVar(&o.Only, "query", 0, "run only this query of the seed")
 	flags.IntVar(&o.Variants, "variants", 1, "how many random settings to run each query under")
 	flags.IntVar(&o.MaxFailures, "max-failures", 100, "stop after this many")

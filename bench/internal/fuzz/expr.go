@@ -71,6 +71,9 @@ func (g *generator) test(s scope) string {
 		}
 		return pick(g.dice, c.samples...)
 	}
+	if len(c.samples) == 0 || c.samples[0] == c.samples[len(c.samples)-1] {
+		c = pick(g.dice, s.columns...) // another try at a test that keeps some rows
+	}
 	switch g.roll(6) {
 	case 3:
 		return fmt.Sprintf("(%s %sin (%s, %s, %s))", c.sql, pick(g.dice, "", "", "not "), value(), value(), value())
@@ -80,7 +83,7 @@ func (g *generator) test(s scope) string {
 			return fmt.Sprintf("(%s between %s and %s)", c.sql, c.samples[low], pick(g.dice, c.samples[low:]...))
 		}
 	}
-	return fmt.Sprintf("(%s %s %s)", c.sql, pick(g.dice, "<=", ">=", "<=", ">=", "=", "<>", "<", ">"), value())
+	return fmt.Sprintf("(%s %s %s)", c.sql, pick(g.dice, "<=", ">=", "<=", ">=", "=", "=", "<>", "<", ">"), value())
 }
 
 func (g *generator) leaf(k kind, s scope) string {

@@ -40,7 +40,7 @@ func (c chain) with(name string, k kind) chain {
 
 func (g *generator) chain(steps int) chain {
 	t := pick(g.dice, g.tables...)
-	if t.rows > maxAnswerRows {
+	if t.rows > maxAnswerRows || t.rows < 2 {
 		t = g.tables[0]
 	}
 	c := chain{relation: relation{rows: t.rows}}

@@ -19,7 +19,7 @@ func (g *generator) named(r relation) relation {
 // stored picks a table of at most maxRows rows, or else the first.
 func (g *generator) stored(maxRows int) relation {
 	t := pick(g.dice, g.tables...)
-	if t.rows > maxRows {
+	if t.rows > maxRows || t.rows < 2 && !g.oneIn(8) {
 		t = g.tables[0]
 	}
 	return g.named(relation{sql: t.name, columns: t.columns, rows: t.rows})
@@ -89,7 +89,7 @@ func (g *generator) join(left relation, depth int) relation {
 		a, b := g.keys(l, r)
 		return a + " " + pick(g.dice, operators...) + " " + b
 	}
-	kind := pick(g.dice, "join", "join", "join", "left join", "left join", "right join", "full join", "semi join", "anti join")
+	kind := pick(g.dice, "join", "join", "join", "left join", "left join", "right join", "full join", "semi join", pick(g.dice, "semi join", "anti join"))
 	keyed := right.columns[0].name == "id"
 	var on string
 	switch shape := g.roll(12); {

@@ -23,7 +23,7 @@ const (
 // Options says what to run.
 type Options struct {
 	Seed        uint64 // the first
-	Queries     int    // how many answers to compare
+	Queries     int    // how many answers to compare, not counting those without rows
 	Only        int    // the number of the one query of Seed to run, if it is not zero
 	Variants    int    // how many settings each query runs under
 	MaxFailures int
@@ -73,7 +73,7 @@ func Run(ctx context.Context, o Options) (_ Tally, err error) {
 }
 
 func (f *fuzzer) wantsMore() bool {
-	return f.tally.Agreed+f.tally.Failed < f.Queries && f.tally.Failed < f.MaxFailures
+	return f.tally.Agreed-f.tally.Empty+f.tally.Failed < f.Queries && f.tally.Failed < f.MaxFailures
 }
 
 func newDice(seed uint64, stream int) *dice {

@@ -141,7 +141,11 @@ func (g *generator) selection(depth int, wanted []kind, outermost bool) relation
 	s := scope{from.columns, from.rows, depth > 0}
 	var conditions []string
 	for range pick(g.dice, 0, 0, 0, 0, 0, 1, 1, 1, 1, 2) {
-		conditions = append(conditions, g.expr(boolean, s, g.roll(3)))
+		condition := g.expr(boolean, s, g.roll(3))
+		if !strings.Contains(condition, ".") || len(conditions) > 0 && g.oneIn(2) {
+			condition = g.test(s)
+		}
+		conditions = append(conditions, condition)
 	}
 	if g.oneIn(16) {
 		condition, value := g.guarded(s)

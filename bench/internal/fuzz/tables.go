@@ -106,6 +106,9 @@ func newTables(d *dice, large bool) []table {
 		for _, k := range []kind{integer, text, pick(d, integer, decimal, float, date)} {
 			add(k)
 		}
+		if sql := t.sql(); t.storage == asParquet && (mentions(sql, "hugeint") || mentions(sql, "timestamp_s")) {
+			t.storage = asDataset // Parquet has neither type
+		}
 		tables[i] = t
 	}
 	return tables
