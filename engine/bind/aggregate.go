@@ -68,6 +68,9 @@ func (s *block) aggregateCall(c *sql.Call) plan.AggregateCall {
 	if c.Name == "count" && c.Distinct && len(args) == 1 {
 		args[0] = s.comparable(c, args[0])
 	}
+	if descending, ok := extremes[c.Name]; ok && len(args) > 0 && args[len(args)-1].Type.IsNested() {
+		return s.nestedExtreme(c, args, descending)
+	}
 	resolved, err := aggregate.Resolve(c.Name, s.arguments(args))
 	s.check(c, err)
 	if c.Distinct && len(args) == 0 {
@@ -84,6 +87,35 @@ func (s *block) aggregateCall(c *sql.Call) plan.AggregateCall {
 	}
 	if order := s.sortKeys(c.OrderBy); resolved.Ordered {
 		call.Order = order
+	}
+	return call
+}
+
+// extremes says of each aggregate that picks by its last argument whether it picks the greatest.
+var extremes = map[string]bool{
+	"min": false, "arg_min": false, "argmin": false, "min_by": false, "max": true, "arg_max": true, "argmax": true, "max_by": true,
+}
+
+// nestedExtreme picks by a list, struct or map. Only the sort compares those, so it takes the first
+// value in their order.
+func (s *block) nestedExtreme(c *sql.Call, args []*expr.Expr, descending bool) plan.AggregateCall {
+	arity := 2
+	if c.Name == "min" || c.Name == "max" {
+		arity = 1
+	}
+	s.checkArity(c, arity, arity)
+	key := args[len(args)-1]
+	first, err := aggregate.Resolve("any_value", s.arguments(args[:1]))
+	s.check(c, err)
+	call := plan.AggregateCall{
+		Column: &expr.Column{Name: shortName(c), Type: first.Result},
+		Call:   first, Args: args[:1], Order: []plan.SortKey{{Expr: key, Descending: descending}},
+	}
+	if c.Filter != nil {
+		call.Filter = s.boolean(c.Filter)
+	}
+	if arity == 2 {
+		call.Filter = expr.And(call.Filter, expr.Test(expr.OpNot, expr.Test(expr.OpIsNull, key)))
 	}
 	return call
 }

@@ -7,7 +7,6 @@ import (
 	"slices"
 
 	"github.com/colpack/colpack/engine/expr"
-	"github.com/colpack/colpack/engine/function"
 	"github.com/colpack/colpack/internal/vector"
 )
 
@@ -85,10 +84,8 @@ func (c *compiler) implement(n *node) {
 			v.Len = n.pass.batch.Len
 			return v
 		}
-	case expr.OpCall:
-		n.compute = newCall(n, n.Call).compute
-	case expr.OpCast, expr.OpTryCast:
-		n.compute = newCall(n, function.Cast(n.args[0].Type, n.Type)).compute
+	case expr.OpCall, expr.OpCast, expr.OpTryCast:
+		n.compute = newCall(n, n.Function()).compute
 	case expr.OpCase, expr.OpCoalesce:
 		n.compute = newChoice(n).compute
 	case expr.OpIsNull:

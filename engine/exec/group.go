@@ -64,7 +64,7 @@ func (q *query) aggregate(s *step, n *plan.Aggregate, out sink) error {
 	for _, c := range n.Calls {
 		spec := aggregate.Spec{Call: c.Call, Filtered: c.Filter != nil}
 		for _, arg := range c.Args {
-			if c.Filter != nil && mayFail(arg) {
+			if c.Filter != nil && arg.MayFail() {
 				arg = &expr.Expr{Op: expr.OpCase, Type: arg.Type, Args: []*expr.Expr{c.Filter, arg, expr.Constant(types.NullOf(arg.Type))}}
 			}
 			exprs, spec.Bounds = append(exprs, arg), append(spec.Bounds, facts.Of(arg))

@@ -135,7 +135,7 @@ func (q *query) findInequalities(j *joinLayout, n *plan.Join) error {
 	}
 	// With keys, few rows are left to choose from, and sorting would not pay.
 	for _, e := range expr.Conjuncts(j.condition) {
-		if e = j.across(e); len(j.keys) == 0 && e != nil && e.Op != expr.OpEq && ordersAsWord(e) && !mayFail(e) {
+		if e = j.across(e); len(j.keys) == 0 && e != nil && e.Op != expr.OpEq && ordersAsWord(e) && !e.MayFail() {
 			j.inequalities = append(j.inequalities, e)
 		}
 	}

@@ -90,7 +90,7 @@ func (q *query) restrictInputs(n plan.Node, e *expr.Expr, live *predicate.Live) 
 	for e.Op == expr.OpCast && e.Type.IsInteger() && e.Args[0].Type.IsInteger() && !mayNotFit(e.Args[0].Type, e.Type) {
 		e = e.Args[0]
 	}
-	if q.Settings.NoPruning || !isTestable(e) {
+	if q.Settings.NoPruning || !isTestable(e) || needsWholeGroups(n) {
 		return false
 	}
 	definedAs := func(input plan.Node, definitions []plan.Definition) bool {
@@ -121,6 +121,27 @@ func (q *query) restrictInputs(n plan.Node, e *expr.Expr, live *predicate.Live) 
 		return q.restrictJoin(n, e, live)
 	}
 	return false
+}
+
+// needsWholeGroups reports whether n could fail on a total of part of a group, as
+// by dividing by it. A scan applies a live test to only some rows.
+func needsWholeGroups(n plan.Node) bool {
+	fails := false
+	for _, e := range plan.Expressions(n) {
+		e.Walk(func(e *expr.Expr) bool {
+			fails = fails || e.Op == expr.OpCall && e.Call.Fallible && !slices.Contains([]string{"+", "-", "*"}, e.Call.Name)
+			return !fails
+		})
+	}
+	return fails && slices.ContainsFunc(n.Inputs(), hasTotals)
+}
+
+func hasTotals(n plan.Node) bool {
+	switch n.(type) {
+	case *plan.Aggregate, *plan.Window:
+		return true
+	}
+	return slices.ContainsFunc(n.Inputs(), hasTotals)
 }
 
 func mayNotFit(from, to types.Type) bool {

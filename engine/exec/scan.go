@@ -66,7 +66,7 @@ func scanRequest(n *plan.Scan, o Options, limits eval.Limits) scan.Request {
 	for _, condition := range expr.Conjuncts(n.Filter) {
 		if column, test := asTest(condition); test != nil {
 			r.Tests = addTest(r.Tests, n.Source[column], test)
-		} else if mayFail(condition) {
+		} else if condition.MayFail() {
 			fallible = append(fallible, condition)
 		} else {
 			conditions = append(conditions, condition)
@@ -89,12 +89,4 @@ func scanRequest(n *plan.Scan, o Options, limits eval.Limits) scan.Request {
 		})
 	}
 	return r
-}
-
-func mayFail(e *expr.Expr) (fallible bool) {
-	e.Walk(func(e *expr.Expr) bool {
-		fallible = fallible || e.Op == expr.OpCast || e.Op == expr.OpCall && e.Call.Fallible
-		return e.Op != expr.OpUnlessFailed
-	})
-	return fallible
 }

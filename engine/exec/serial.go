@@ -35,7 +35,8 @@ func (q *query) sequence(s *step, n plan.Node, inOrder bool, wantedRows int64, o
 		seq.waiting, seq.maxWaitingBytes = map[int64][]waitingBatch{}, min(q.allowance()/4, maxWaitingBytes*int64(len(q.workers)))
 		push = seq.pushInOrder
 	}
-	if err := q.stream(n)(push); err != nil && !errors.Is(err, seq.enough) {
+	// A morsel can fail before it is known that the earlier ones gave enough.
+	if err := q.stream(n)(push); err != nil && !errors.Is(err, seq.enough) && !seq.hasEnoughWaiting() {
 		return err
 	}
 	if len(seq.waiting) == 0 {
@@ -120,6 +121,10 @@ func (s *sequencer) leave(w *worker, b *vector.Batch) (left bool, err error) {
 	return true, nil
 }
 
+func (s *sequencer) hasEnoughWaiting() bool {
+	return s.failure == nil && len(s.waiting) > 0 && s.rowsUpTo(s.q.failedAt.Load()) >= s.wantedRows
+}
+
 func (s *sequencer) rowsUpTo(last int64) int64 {
 	n := s.givenRows
 	for morsel, batches := range s.waiting {
@@ -166,6 +171,7 @@ func (s *sequencer) give(w *worker, b *vector.Batch) error {
 	err := s.out(w, b)
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	s.failure = err
 	if s.givenRows += int64(b.Len); err == nil && s.givenRows >= s.wantedRows {
 		return s.enough
 	}

@@ -75,7 +75,7 @@ func (b *sortedStep) checkParameter(c plan.AggregateCall, arg *expr.Expr) {
 
 // guarded is e, but NULL rather than a failure in a row that filter rejects.
 func guarded(e, filter *expr.Expr) *expr.Expr {
-	if filter == nil || !mayFail(e) {
+	if filter == nil || !e.MayFail() {
 		return e
 	}
 	return &expr.Expr{Op: expr.OpCase, Type: e.Type, Args: []*expr.Expr{filter, e, expr.Constant(types.NullOf(e.Type))}}

@@ -111,6 +111,25 @@ func Cast(e *Expr, t types.Type) *Expr {
 	return &Expr{Op: OpCast, Type: t, Args: []*Expr{e}}
 }
 
+// Function is the call that computes a call or a cast, and nil for any other expression.
+func (e *Expr) Function() *function.Call {
+	switch e.Op {
+	case OpCast:
+		return function.Cast(e.Args[0].Type, e.Type)
+	case OpTryCast:
+		return function.TryCast(e.Args[0].Type, e.Type)
+	}
+	return e.Call
+}
+
+// MayFail reports whether some values of its columns would make e fail.
+func (e *Expr) MayFail() bool {
+	if (e.Op == OpCall || e.Op == OpCast) && e.Function().Fallible {
+		return true
+	}
+	return e.Op != OpUnlessFailed && slices.ContainsFunc(e.Args, (*Expr).MayFail)
+}
+
 // And joins conditions, leaving out those that are nil. With none it is nil,
 // which plans take as true.
 func And(conditions ...*Expr) *Expr {

@@ -18,7 +18,8 @@ func commonNumber(args []Argument) (types.Type, bool) {
 		return types.Null, false
 	}
 	t, ok := Common(args...)
-	if t == types.Null {
+	// A signed and an unsigned integer that need a third type are computed as BIGINT.
+	if t == types.Null || (t == types.Int16 || t == types.Int32) && t != args[0].Type && t != args[1].Type {
 		t = types.Int64
 	}
 	return t, ok && t.IsNumber() && args[0].Type != types.Bool && args[1].Type != types.Bool

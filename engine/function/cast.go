@@ -18,16 +18,24 @@ var errSpelling = fault.New(fault.BadValue, "it is not a value of that type")
 func CanCast(from, to types.Type) bool { return Cast(from, to) != nil }
 
 // Cast is the call that converts from one type to another, or nil if none does.
-func Cast(from, to types.Type) *Call {
-	c := castCall(from, to)
-	if c != nil {
-		c.Name = castName
-		c.typed(to, from)
+func Cast(from, to types.Type) *Call { return namedCast(from, to, false) }
+
+// TryCast is Cast for a caller that takes a failed row as NULL. Where only an
+// element or a field fails, only that is NULL.
+func TryCast(from, to types.Type) *Call { return namedCast(from, to, true) }
+
+func namedCast(from, to types.Type, lenient bool) *Call {
+	c := castCall(from, to, lenient)
+	if c == nil {
+		return nil
 	}
-	return c
+	if c.Name = castName; c.Bounds == nil {
+		c.Bounds = func(args []types.Bounds) types.Bounds { return types.Bounds{NotNull: args[0].NotNull} }
+	}
+	return c.typed(to, from)
 }
 
-func castCall(from, to types.Type) *Call {
+func castCall(from, to types.Type, lenient bool) *Call {
 	numeric := func(t types.Type) bool { return t.IsNumber() || t == types.Bool }
 	switch {
 	case from.Equal(to):
@@ -37,13 +45,13 @@ func castCall(from, to types.Type) *Call {
 	case to == types.String:
 		return castToString(from)
 	case from == types.String:
-		return castFromString(to)
+		return castFromString(to, lenient)
 	case from.Kind == types.KindCategorical && !to.IsNested():
 		return chain(Cast(from, types.String), Cast(types.String, to))
 	case numeric(from) && numeric(to):
 		return castNumber(from, to)
 	case from.IsNested() && to.IsNested():
-		return castNested(from, to)
+		return castNested(from, to, lenient)
 	case from == types.UUID && to == types.Binary:
 		return each1(func(f *Frame, n types.Int128) string {
 			b := types.UUIDBytes(n)
@@ -75,10 +83,15 @@ func chain(first, second *Call) *Call {
 	}
 }
 
-// through runs another frame of one argument on f's rows, and takes on its failures.
-func (f *Frame) through(other *Frame, arg *vector.Vector) *vector.Vector {
+// inner runs another frame of one argument on f's rows.
+func (f *Frame) inner(other *Frame, arg *vector.Vector) (out *vector.Vector, failed vector.Mask) {
 	other.only[0], other.meter = arg, f.meter
-	out, failed := other.Run(other.only[:], f.n, f.rowMask())
+	return other.Run(other.only[:], f.n, f.rowMask())
+}
+
+// through is inner, and takes on the other's failures.
+func (f *Frame) through(other *Frame, arg *vector.Vector) *vector.Vector {
+	out, failed := f.inner(other, arg)
 	for f.row = range failed.Ones() {
 		f.fail(other.reason)
 	}

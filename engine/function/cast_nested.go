@@ -5,18 +5,18 @@ import (
 	"github.com/colpack/colpack/internal/vector"
 )
 
-func castNested(from, to types.Type) *Call {
+func castNested(from, to types.Type, lenient bool) *Call {
 	switch {
 	case from.Kind == types.KindStruct && to.Kind == types.KindStruct:
-		return castStruct(from, to)
+		return castStruct(from, to, lenient)
 	case from.Kind == to.Kind, from.Kind == types.KindMap && to.Kind == types.KindList:
-		return castList(from, to)
+		return castList(from, to, lenient && to.Kind != types.KindMap) // a key cannot be NULL
 	}
 	return nil
 }
 
-func castList(from, to types.Type) *Call {
-	element := Cast(from.Element(), to.Element())
+func castList(from, to types.Type, lenient bool) *Call {
+	element := namedCast(from.Element(), to.Element(), lenient)
 	if element == nil {
 		return nil
 	}
@@ -46,6 +46,9 @@ func castList(from, to types.Type) *Call {
 			out, failed := inner.Run(inner.only[:], len(picks), all)
 			f.spend(out.Bytes())
 			elements.Alias(out)
+			if lenient {
+				return
+			}
 			f.row = 0
 			for at := range failed.Ones() {
 				for int(uint32(ranges[f.row])) <= at {
@@ -59,7 +62,7 @@ func castList(from, to types.Type) *Call {
 
 // castStruct pairs fields by name or, if no name is shared, by position. A
 // field that has no partner is NULL.
-func castStruct(from, to types.Type) *Call {
+func castStruct(from, to types.Type, lenient bool) *Call {
 	sources, named := make([]int, len(to.Fields())), false
 	for i, field := range to.Fields() {
 		sources[i] = fieldIndex(from, field.Name)
@@ -77,7 +80,7 @@ func castStruct(from, to types.Type) *Call {
 			sources[i], casts[i] = 0, always(types.NullOf(field.Type), from.Fields()[0].Type)
 			continue
 		}
-		if casts[i] = Cast(from.Fields()[sources[i]].Type, field.Type); casts[i] == nil {
+		if casts[i] = namedCast(from.Fields()[sources[i]].Type, field.Type, lenient); casts[i] == nil {
 			return nil
 		}
 		fallible = fallible || casts[i].Fallible
@@ -90,7 +93,12 @@ func castStruct(from, to types.Type) *Call {
 		return func(f *Frame) {
 			fields := f.flat(0).Children
 			for i, field := range f.out.MakeStruct(f.n) {
-				field.Alias(f.through(frames[i], fields[sources[i]]))
+				if lenient {
+					out, _ := f.inner(frames[i], fields[sources[i]])
+					field.Alias(out)
+				} else {
+					field.Alias(f.through(frames[i], fields[sources[i]]))
+				}
 			}
 		}
 	}}

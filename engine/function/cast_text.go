@@ -33,7 +33,7 @@ func castToString(from types.Type) *Call {
 	}, types.String, from)
 }
 
-func castFromString(to types.Type) *Call {
+func castFromString(to types.Type, lenient bool) *Call {
 	switch {
 	case to.Kind == types.KindCategorical:
 		codes := make(map[string]int64, len(to.Labels()))
@@ -59,7 +59,7 @@ func castFromString(to types.Type) *Call {
 		}).fallible()
 	}
 	return eachValue(func(f *Frame, v []types.Value) types.Value {
-		parsed, ok := parseNested(to, v[0].Text)
+		parsed, ok := parseNested(to, v[0].Text, lenient)
 		if !f.failUnless(ok, errSpelling) {
 			return types.Value{}
 		}
@@ -94,7 +94,8 @@ func parseInstant(s string, unit types.Unit) (int64, bool) {
 }
 
 // parseNested reads a list as [1, 2], a struct as {'a': 1} and a map as {a=1}.
-func parseNested(t types.Type, s string) (types.Value, bool) {
+// If it is lenient, an element of a list that cannot be read is NULL.
+func parseNested(t types.Type, s string, lenient bool) (types.Value, bool) {
 	brackets, pairing := "{}", byte(':')
 	switch t.Kind {
 	case types.KindList:
@@ -114,7 +115,7 @@ func parseNested(t types.Type, s string) (types.Value, bool) {
 	for s = strings.TrimSpace(s[1 : len(s)-1]); s != ""; {
 		item, rest, ok := cutItem(s, ',')
 		key, text, _ := cutItem(item, pairing)
-		if s = rest; !ok || !appendItem(&v, item, key, text) {
+		if s = rest; !ok || !appendItem(&v, item, key, text) && (!lenient || t.Kind != types.KindList) {
 			return v, false
 		}
 	}
@@ -126,6 +127,9 @@ func appendItem(v *types.Value, item, key, text string) (ok bool) {
 	switch v.Type.Kind {
 	case types.KindList:
 		element, ok := parseItem(v.Type.Element(), item)
+		if !ok {
+			element = types.NullOf(v.Type.Element())
+		}
 		v.Items = append(v.Items, element)
 		return ok
 	case types.KindMap:
@@ -146,7 +150,7 @@ func parseItem(t types.Type, s string) (types.Value, bool) {
 	case strings.EqualFold(s, "null"):
 		return types.NullOf(t), true
 	case t.IsNested():
-		return parseNested(t, unquote(s))
+		return parseNested(t, unquote(s), false)
 	}
 	return types.Parse(t, unquote(s))
 }

@@ -31,7 +31,7 @@ func numberFunctions() []definition {
 		{"sqrt", "x", "The square root. Like the others here, it is NaN where it is not defined.", ofFloat(math.Sqrt)},
 		{"cbrt", "x", "The cube root.", ofFloat(math.Cbrt)},
 		{"exp", "x", "e to the power `x`.", ofFloat(math.Exp)},
-		{"ln", "x", "The natural logarithm.", ofFloat(math.Log)},
+		{"ln", "x", "The natural logarithm.", ofFloat(ln)},
 		{"log log10", "[base, ]x", "The logarithm, to base 10 unless one is given.",
 			overloads(pure1(log10), pure2(func(base, x float64) float64 { return log10(x) / log10(base) }))},
 		{"log2", "x", "The logarithm to base 2.", ofFloat(math.Log2)},
@@ -62,8 +62,8 @@ func numberFunctions() []definition {
 			either(overloads(pure1(func(x float64) bool { return math.IsInf(x, 0) })), endless(true))},
 		{"isfinite", "x", "Whether it is neither infinite nor NaN.", either(overloads(pure1(isFinite)), endless(false))},
 		{"signbit", "x", "Whether it is negative, or -0.", overloads(pure1(math.Signbit))},
-		{"gcd greatest_common_divisor", "a, b", "The greatest common divisor.", overloads(pure2(gcd).typed(types.Int64).fallible())},
-		{"lcm least_common_multiple", "a, b", "The least common multiple.", overloads(pure2(lcm).typed(types.Int64).fallible())},
+		{"gcd greatest_common_divisor", "a, b", "The greatest common divisor.", ofDivisors(func(_ *Frame, a, b types.Int128) types.Int128 { return gcd(a, b) })},
+		{"lcm least_common_multiple", "a, b", "The least common multiple.", ofDivisors(lcm)},
 		{"factorial", "n", "The product of 1 to `n`.", overloads(each1(factorial).fallible())},
 		{"xor", "a, b", "Bitwise exclusive or.", bitwise(func(a, b int64) int64 { return a ^ b })},
 		{"bit_count", "n", "How many bits are set.", bitCount},
@@ -71,9 +71,17 @@ func numberFunctions() []definition {
 	}
 }
 
+// ln is right for the smallest numbers too, which math.Log on amd64 is not.
+func ln(x float64) float64 {
+	if x > 0 && x < 0x1p-1022 {
+		return math.Log(x*0x1p54) - 54*math.Ln2
+	}
+	return math.Log(x)
+}
+
 // log10 is exact at the powers of ten, which math.Log10 is not.
 func log10(x float64) float64 {
-	y := math.Log10(x)
+	y := ln(x) / math.Ln10
 	if whole := math.Round(y); math.Abs(y-whole) < 1e-9 && math.Pow10(int(whole)) == x {
 		return whole
 	}
@@ -105,18 +113,27 @@ func endless(wanted bool) resolver {
 	})
 }
 
-func gcd(a, b int64) types.Int128 {
-	for b != 0 {
-		a, b = b, a%b
-	}
-	return types.Wide(a).Abs()
+// ofDivisors resolves gcd or lcm, as a BIGINT unless an argument needs more.
+func ofDivisors(fn func(f *Frame, a, b types.Int128) types.Int128) resolver {
+	return overloads(each2(fn).typed(types.Int64, types.Int64, types.Int64).fallible(), each2(fn).fallible())
 }
 
-func lcm(a, b int64) (n types.Int128) {
-	if a != 0 && b != 0 {
-		n, _ = types.Wide(a).Mul(types.Wide(b)).Abs().QuoRem(gcd(a, b))
+func gcd(a, b types.Int128) types.Int128 {
+	for b.Sign() != 0 {
+		_, rest := a.QuoRem(b)
+		a, b = b, rest
 	}
-	return n
+	return a.Abs()
+}
+
+func lcm(f *Frame, a, b types.Int128) types.Int128 {
+	if a.Sign() == 0 || b.Sign() == 0 {
+		return types.Int128{}
+	}
+	part, _ := a.QuoRem(gcd(a, b))
+	n, ok := part.CheckedMul(b)
+	f.failUnless(ok, errOverflow)
+	return n.Abs()
 }
 
 func factorial(f *Frame, n int64) types.Int128 {

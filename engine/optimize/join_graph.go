@@ -103,14 +103,21 @@ func (g *joinGraph) add(node plan.Node, room int, mayCompute bool) (added relati
 		g.addConditions(n.Input, n.Condition, false)
 	case *plan.Join:
 		n = normalJoin(*n)
-		added = g.add(n.Left, room-1, mayCompute)
+		added = g.addSide(n, n.Left, room-1, mayCompute)
 		if n.Kind != plan.Inner {
 			return added | g.addDependent(n, added)
 		}
-		added |= g.add(n.Right, room-bits.OnesCount64(uint64(added)), mayCompute)
+		added |= g.addSide(n, n.Right, room-bits.OnesCount64(uint64(added)), mayCompute)
 		g.addConditions(n, n.Condition, true)
 	}
 	return added
+}
+
+func (g *joinGraph) addSide(j *plan.Join, side plan.Node, room int, mayCompute bool) relations {
+	if g.needsItsRows(j, side) {
+		return g.addRelation(side)
+	}
+	return g.add(side, room, mayCompute)
 }
 
 func (g *joinGraph) addRelation(n plan.Node) relations {

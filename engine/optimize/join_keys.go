@@ -27,6 +27,38 @@ func (o *optimizer) extractKeys(n plan.Node) plan.Node {
 		}
 		keyed.Keys = append(slices.Clip(keyed.Keys), key)
 	}
+	for i := len(j.Keys); i < len(keyed.Keys); i++ {
+		key := &keyed.Keys[i]
+		key.Left, key.Right = o.guardKey(j.Left, s.left, key.Left, rest), o.guardKey(j.Right, s.right, key.Right, rest)
+	}
 	keyed.Condition = expr.And(rest...)
 	return &keyed
+}
+
+// guardKey keeps a key that can fail from the rows which the join's other conditions reject.
+// Those stay in the join where it shows their side's unmatched rows.
+func (o *optimizer) guardKey(side plan.Node, columns columnSet, key *expr.Expr, conditions []*expr.Expr) *expr.Expr {
+	if len(conditions) == 0 || !o.canFail(side, key) {
+		return key
+	}
+	guards, _ := partition(conditions, func(c *expr.Expr) bool { return columns.covers(c) && !isVolatile(c) })
+	if len(guards) == 0 {
+		return key
+	}
+	return when(expr.Test(expr.OpUnlessFailed, expr.And(guards...)), key)
+}
+
+// needsItsRows reports whether j has a key that can fail for a row which the joins within side
+// reject. Those must then come first, unless that would force a cross product.
+func (o *optimizer) needsItsRows(j *plan.Join, side plan.Node) bool {
+	return slices.ContainsFunc(expr.Conjuncts(j.Condition), func(c *expr.Expr) bool {
+		return isEquality(c) && slices.ContainsFunc(c.Args, func(key *expr.Expr) bool {
+			return !isLeaf(key) && setOf(side.Columns()).covers(key) && o.canFail(side, key)
+		})
+	}) && !hasCrossProduct(side)
+}
+
+func hasCrossProduct(n plan.Node) bool {
+	j, ok := n.(*plan.Join)
+	return ok && j.Condition == nil && len(j.Keys) == 0 || slices.ContainsFunc(n.Inputs(), hasCrossProduct)
 }

@@ -227,10 +227,8 @@ func (f *Facts) Of(e *expr.Expr) types.Bounds {
 		return f.Column(e.Column)
 	case expr.OpConstant:
 		b = types.BoundsOf(e.Value)
-	case expr.OpCall:
+	case expr.OpCall, expr.OpCast:
 		b = f.ofCall(e)
-	case expr.OpCast:
-		b = castBounds(f.Of(e.Args[0]), e.Args[0].Type, e.Type)
 	case expr.OpIsNull, expr.OpSame:
 		b.NotNull = true
 	case expr.OpCase:
@@ -263,27 +261,15 @@ func boundsOfSet(set []types.Value) (b types.Bounds) {
 }
 
 func (f *Facts) ofCall(e *expr.Expr) types.Bounds {
-	if e.Call.Bounds == nil {
+	call := e.Function()
+	if call.Bounds == nil {
 		return types.Bounds{}
 	}
 	args := make([]types.Bounds, len(e.Args))
 	for i, arg := range e.Args {
 		args[i] = f.Of(arg)
 	}
-	b := e.Call.Bounds(args)
+	b := call.Bounds(args)
 	b.Distinct = 0 // functions do not count values
 	return b
-}
-
-// castBounds follows the casts that keep a number, or only add decimal places.
-func castBounds(b types.Bounds, from, to types.Type) types.Bounds {
-	out := types.Bounds{NotNull: b.NotNull}
-	isExactNumber := func(t types.Type) bool { return t.IsNumber() && t.Class() == types.Exact }
-	if b.Ranged && isExactNumber(from) && isExactNumber(to) && from.Scale <= to.Scale && to.Scale-from.Scale <= 18 {
-		factor := types.Pow10(int(to.Scale - from.Scale))
-		if lo, hi := types.Wide(b.Min).Mul(factor), types.Wide(b.Max).Mul(factor); lo.IsInt64() && hi.IsInt64() {
-			out.Ranged, out.Min, out.Max, out.Ascending = true, lo.Int64(), hi.Int64(), b.Ascending
-		}
-	}
-	return out
 }
