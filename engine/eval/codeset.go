@@ -17,7 +17,7 @@ type tally struct {
 // A batch with many rows to compute promises more like it, and counts for several.
 const (
 	manyRows   = vector.MaxRows / 4
-	manyWeight = 4
+	manyWeight = 8
 )
 
 // add counts the rows of a batch, and reports whether dict is a new one.

@@ -207,11 +207,23 @@ func eachValue(fn func(*Frame, []types.Value) types.Value, result types.Type, pa
 // pure1 and pure2 are for functions that neither fail nor build text.
 
 func pure1[A, R scalar](fn func(A) R) *Call {
-	return each1(func(_ *Frame, a A) R { return fn(a) })
+	return rowWise(func(f *Frame) {
+		a, out := read[A](f, 0), results[R](f)
+		for _, row := range f.rows() {
+			out[row] = fn(a.at(row))
+		}
+		f.finish()
+	}, typeOf[R](), typeOf[A]())
 }
 
 func pure2[A, B, R scalar](fn func(A, B) R) *Call {
-	return each2(func(_ *Frame, a A, b B) R { return fn(a, b) })
+	return rowWise(func(f *Frame) {
+		a, b, out := read[A](f, 0), read[B](f, 1), results[R](f)
+		for _, row := range f.rows() {
+			out[row] = fn(a.at(row), b.at(row))
+		}
+		f.finish()
+	}, typeOf[R](), typeOf[A](), typeOf[B]())
 }
 
 // stateful is the call that build makes, built again for each goroutine so

@@ -242,9 +242,6 @@ func exactDivision(t types.Type, divisor Argument, remains bool) *Call {
 		return q
 	})
 	narrow := rowWise(func(f *Frame) {
-		if by := f.args[1]; by.Form == vector.Constant && !by.IsNull(0) && f.quotients(f.uncoded(0), 0, by.Lane(0), remains) {
-			return
-		}
 		dividends, divisors, out := read[int64](f, 0), read[int64](f, 1), results[int64](f)
 		for _, row := range f.rows() {
 			switch a, b := dividends.at(row), divisors.at(row); {
@@ -259,7 +256,7 @@ func exactDivision(t types.Type, divisor Argument, remains bool) *Call {
 		}
 		f.finish()
 	}, t, t, t)
-	c := byWidth(narrow, wide).typed(t, t, t)
+	c := byWidth(narrow, wide).typed(t, t, t).withShortcut(byConstant(remains))
 	n, ok := divisor.integer()
 	c.Fallible = !ok || n <= 0
 	return c

@@ -80,3 +80,26 @@ func bitCount(args []Argument) (*Call, error) {
 		return onesIn(types.Int128{Lo: n.Lo & all.Lo, Hi: n.Hi & all.Hi})
 	}).typed(types.Int8, t).fallible(), nil
 }
+
+// masking is &. A side that is not negative bounds the result.
+func masking(args []Argument) (*Call, error) {
+	c, err := bitwise(func(a, b int64) int64 { return a & b })(args)
+	if c == nil {
+		return nil, err
+	}
+	return c.withShortcut(maskedByConstant).bounded(func(args []types.Bounds) (extent, bool) {
+		return extentOf(0, args[1].Max), args[1].Ranged && args[1].Min >= 0
+	}), nil
+}
+
+// shiftingRight is >>. Too many places, or too few, give 0.
+func shiftingRight(args []Argument) (*Call, error) {
+	c, err := shift(shiftRight)(args)
+	if c == nil {
+		return nil, err
+	}
+	return c.withShortcut(shiftedRight).bounded(func(args []types.Bounds) (extent, bool) {
+		n, places := args[0], args[1]
+		return extentOf(0, n.Max>>max(places.Min, 0)), n.Ranged && n.Min >= 0 && places.Ranged
+	}), nil
+}

@@ -171,15 +171,15 @@ func exactToFloat(from types.Type) *Call {
 }
 
 func floatToExact(to types.Type) *Call {
-	round, factor := math.RoundToEven, types.Pow10(int(to.Scale)).Float64()
+	mode, factor := halfEven, types.Pow10(int(to.Scale)).Float64()
 	if to.Kind == types.KindDecimal {
-		round = math.Round
+		mode = halfAway
 	}
 	return each1(func(f *Frame, x float64) types.Int128 {
-		n, ok := WholeOf(round(x * factor))
+		n, ok := WholeOf(floatRoundings[mode](x * factor))
 		f.failUnless(ok, errOverflow)
 		return n
-	}).fallible()
+	}).fallible().withShortcut(toExact(factor, mode))
 }
 
 // WholeOf converts a float that has no fraction, and reports whether it fits.

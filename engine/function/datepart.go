@@ -309,7 +309,7 @@ func (p *part) whole(a, b moment) int64 {
 }
 
 // counting resolves a function that counts a unit between two moments.
-func counting(count func(p *part, a, b moment) int64) resolver {
+func counting(count func(p *part, a, b moment) int64, ofStarts bool) resolver {
 	return withPart(func(p *part, args []Argument) (*Call, error) {
 		if err := p.checkUnit(); err != nil || len(args) != 2 {
 			return nil, err
@@ -323,10 +323,14 @@ func counting(count func(p *part, a, b moment) int64) resolver {
 		}
 		// No int64 counts the microseconds of more days than this.
 		const mostDays = math.MaxInt64/types.MicrosPerDay - 1
-		return ofMoments(t, func(f *Frame, a, b moment) int64 {
+		c := ofMoments(t, func(f *Frame, a, b moment) int64 {
 			f.failUnless(max(a.days-b.days, b.days-a.days) < mostDays, errOverflow)
 			return count(p, a, b)
-		}).fallible(), nil
+		}).fallible()
+		if ofStarts && t.Kind == types.KindTimestamp && t.Unit == types.Microseconds && p.months == 0 && p.days <= 1 {
+			c.withShortcut(unitsApart(p.days*types.MicrosPerDay + p.micros))
+		}
+		return c, nil
 	})
 }
 

@@ -1,7 +1,6 @@
 package function
 
 import (
-	"math/bits"
 	"unsafe"
 
 	"github.com/colpack/colpack/internal/types"
@@ -155,33 +154,4 @@ func lanesPlus[T kernels.Lane](buffer []T, v *vector.Vector, offset T) []T {
 	}
 	vector.ConvertLanes(buffer, v, offset)
 	return buffer
-}
-
-// quotients sets f.out to (v + offset) / divisor, or to the remainder, by a
-// multiplication. It declines unless all of them lie from 0 up to 2^31.
-func (f *Frame) quotients(v *vector.Vector, offset, divisor int64, remains bool) bool {
-	const limit = 1 << 31
-	if v.Form != vector.Flat || v.Min < 0 || v.Max >= limit-offset || divisor <= 0 || divisor >= limit {
-		return false
-	}
-	lo, hi := (v.Min+offset)/divisor, (v.Max+offset)/divisor
-	if remains {
-		lo, hi = 0, min(divisor-1, v.Max+offset)
-	}
-	if !extentOfType(f.out.Type).has(types.Wide(hi)) {
-		return false
-	}
-	// The reciprocal is too great by less than 2^-31 / divisor, which no dividend makes up to a whole.
-	shift := 31 + bits.Len64(uint64(divisor-1))
-	reciprocal := (1<<shift + divisor - 1) / divisor
-	f.scratch = vector.Resize(f.scratch, f.n)
-	kernels.Affine(f.scratch, lanesPlus(f.scratch, v, v.Base+offset), reciprocal, 0)
-	out := vector.Make[uint32](f.out, f.n)
-	kernels.Extract(out, f.scratch, shift, 32)
-	if remains {
-		kernels.Affine(out, out, uint32(-divisor), 0)
-		kernels.Add(out, out, lanesPlus(vector.Cast[uint32](f.scratch)[:f.n], v, uint32(v.Base+offset)))
-	}
-	f.out.SetRange(0, lo, hi)
-	return true
 }

@@ -13,12 +13,12 @@ func operators() []definition {
 			either(divide, intervalQuotient())},
 		{"// divide", "a // b", "Divides integers, truncating toward zero. Division by zero is an error.", integerDivide},
 		{"% mod", "a % b", "The remainder, with the sign of `a`.", remainder},
-		{"^ ** pow power", "a ^ b", "Raises to a power.", overloads(pure2(math.Pow))},
+		{"^ ** pow power", "a ^ b", "Raises to a power.", overloads(pure2(math.Pow).withShortcut(squared))},
 		{"||", "a || b", "Joins two strings, blobs or lists. Other values become text first.", concatOperator},
-		{"&", "a & b", "Bitwise and.", bitwise(func(a, b int64) int64 { return a & b })},
+		{"&", "a & b", "Bitwise and.", masking},
 		{"|", "a | b", "Bitwise or.", bitwise(func(a, b int64) int64 { return a | b })},
 		{"~", "~a", "Bitwise not.", complement},
 		{"<<", "a << b", "Shifts left. Losing a bit is an error.", shift(shiftLeft)},
-		{">>", "a >> b", "Shifts right.", shift(shiftRight)},
+		{">>", "a >> b", "Shifts right.", shiftingRight},
 	}
 }

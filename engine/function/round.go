@@ -6,6 +6,7 @@ import (
 
 	"github.com/colpack/colpack/internal/fault"
 	"github.com/colpack/colpack/internal/types"
+	"github.com/colpack/colpack/internal/vector"
 )
 
 // rounding says which way a quotient goes.
@@ -46,17 +47,12 @@ func rounded(divisor types.Int128, mode rounding, factor types.Int128) *Call {
 		return wide
 	}
 	d := divisor.Int64()
-	eachRow := pure1(func(n int64) int64 {
+	offset := map[rounding]int64{halfAway: d / 2, up: d - 1}[mode]
+	return byWidth(pure1(func(n int64) int64 {
 		q, r := n/d, n%d
 		size := max(r, -r)
 		return q + mode.step(cmp.Compare(r, 0), cmp.Compare(size, d-size), q)
-	}).newKernel()
-	offset := map[rounding]int64{halfAway: d / 2, up: d - 1}[mode]
-	return byWidth(rowWise(func(f *Frame) {
-		if mode == halfEven || !f.quotients(f.uncoded(0), offset, d, false) {
-			eachRow(f)
-		}
-	}, types.Int64, types.Int64), wide)
+	}), wide).withShortcut(func(f *Frame) bool { return mode != halfEven && f.quotients(offset, d, false) })
 }
 
 var floatRoundings = [...]func(float64) float64{
@@ -93,11 +89,11 @@ func roundTo(mode rounding) resolver {
 		case !fits(args[:1], types.Float64):
 			return nil, nil
 		}
-		round := floatRoundings[mode]
 		if t = floatFor(t); len(args) == 1 {
-			return pure1(round).typed(t, t), nil
+			return vectorised(func(f *Frame) { mode.apply(vector.Make[float64](f.out, f.n), f.readers[0].Floats(f.args[0])) }, t, t), nil
 		}
-		return pure2(func(x float64, places int64) float64 { return roundFloat(x, places, round) }).typed(t, t), nil
+		round := floatRoundings[mode]
+		return pure2(func(x float64, places int64) float64 { return roundFloat(x, places, round) }).typed(t, t).withShortcut(toPlaces(mode)), nil
 	}
 }
 

@@ -73,16 +73,21 @@ type reading struct {
 	zone                 *time.Location
 }
 
-const spaces = " \t\n\v\f\r"
+func skipSpaces(s string) string {
+	for s != "" && (s[0] == ' ' || '\t' <= s[0] && s[0] <= '\r') {
+		s = s[1:]
+	}
+	return s
+}
 
 func parseFormatted(s string, format []directive, unit types.Unit) (int64, bool) {
-	r := reading{rest: strings.TrimLeft(s, spaces), year: 1900, month: 1, day: 1, halfDay: -1}
+	r := reading{rest: skipSpaces(s), year: 1900, month: 1, day: 1, halfDay: -1}
 	for _, d := range format {
 		if !r.read(d) {
 			return 0, false
 		}
 	}
-	if strings.TrimLeft(r.rest, spaces) != "" || !isDate(r.year, r.month, r.day) || r.halfDay >= 0 && r.hour > 12 {
+	if skipSpaces(r.rest) != "" || !isDate(r.year, r.month, r.day) || r.halfDay >= 0 && r.hour > 12 {
 		return 0, false
 	}
 	if r.halfDay >= 0 {
@@ -149,10 +154,10 @@ func (r *reading) read(d directive) (ok bool) {
 // literal lets a run of spaces in the format stand for any run of them.
 func (r *reading) literal(text string) bool {
 	for text != "" {
-		switch rest := strings.TrimLeft(text, spaces); {
+		switch rest := skipSpaces(text); {
 		case len(rest) < len(text):
 			before := len(r.rest)
-			if text, r.rest = rest, strings.TrimLeft(r.rest, spaces); len(r.rest) == before {
+			if text, r.rest = rest, skipSpaces(r.rest); len(r.rest) == before {
 				return false
 			}
 		case r.rest == "" || r.rest[0] != text[0]:

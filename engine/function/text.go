@@ -243,6 +243,11 @@ func repeat(f *Frame, s string, n int64) string {
 
 func reverse(f *Frame, s string) string {
 	text := f.text[:0]
+	if characters(s) == int64(len(s)) {
+		text = append(text, s...)
+		slices.Reverse(text)
+		return f.keep(text)
+	}
 	for start, end := len(s), len(s); start > 0; {
 		r, size := utf8.DecodeLastRuneInString(s[:start])
 		if start -= size; start == 0 || r < utf8.RuneSelf || !unicode.IsMark(r) {

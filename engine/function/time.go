@@ -12,8 +12,8 @@ func timeFunctions() []definition {
 	return []definition{
 		{"date_trunc datetrunc", "part, t", "The start of the year, month, week, hour or other unit that holds `t`, as a timestamp.", withPart((*part).truncate)},
 		{"time_bucket", "width, t[, origin]", "The start of the bucket that holds `t`. Buckets count from Monday 2000-01-03, or for months from 2000-01-01.", timeBucket},
-		{"date_diff datediff", "part, start, end", "How many of the unit's boundaries lie between two moments.", counting((*part).boundaries)},
-		{"date_sub datesub", "part, start, end", "How many whole units lie between two moments.", counting((*part).whole)},
+		{"date_diff datediff", "part, start, end", "How many of the unit's boundaries lie between two moments.", counting((*part).boundaries, true)},
+		{"date_sub datesub", "part, start, end", "How many whole units lie between two moments.", counting((*part).whole, false)},
 		{"date_add", "t, interval", "`t + interval`.", temporalSums()},
 		{"age", "end, start", "The difference in years, months, days and time.",
 			overloads(ofMoments(types.Timestamp, age).typed(types.Interval), ofMoments(types.TimestampTZ, age).typed(types.Interval))},
@@ -127,7 +127,7 @@ func epochSeconds(args []Argument) (*Call, error) {
 	return onClock(args, func(t types.Type) *Call {
 		return ofMoment(t, func(_ *Frame, days, nanos int64) float64 {
 			return types.Wide(days).Mul(types.Wide(types.MicrosPerDay)).Add(types.Wide(nanos/1000)).Float64() / microsPerSecond
-		})
+		}).withShortcut(secondsOfMicros)
 	})
 }
 

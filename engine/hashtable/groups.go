@@ -58,10 +58,15 @@ func (g *Groups) Grow(capacity int) error {
 // Assign sets groups[i] to the number of key i, and adds the keys that are new.
 // There must be room for all of them to be.
 func (g *Groups) Assign(groups []uint32, keys *rows.Packed, hashes []uint64) error {
+	const rarely = 32
+	assign := g.assignByTag
+	if rarely*len(g.added) < keys.Len { // in the batch before
+		assign = g.assignKnown
+	}
 	g.added, g.checked = vector.Resize(g.added, keys.Len+1)[:0], g.checked.All(keys.Len)
 	g.displaced = vector.Resize(g.displaced, keys.Len)
 	inRounds(g.displaced, g.slots, hashes, func(displaced, listed []uint32, distance uint64) int {
-		return g.assignByTag(groups, hashes, displaced, listed, distance)
+		return assign(groups, hashes, displaced, listed, distance)
 	})
 	if err := g.keepAdded(keys); err != nil || len(g.added) == keys.Len {
 		return err
@@ -94,6 +99,22 @@ func (g *Groups) assignByTag(groups []uint32, hashes []uint64, displaced, keys [
 		left += int(1 - isZero((slot^tag)>>32))
 	}
 	g.added = added[:count]
+	return left
+}
+
+// assignKnown is assignByTag for keys that are seldom new. It writes to no
+// other slot, for a later key would have to wait on that.
+func (g *Groups) assignKnown(groups []uint32, hashes []uint64, displaced, keys []uint32, distance uint64) (left int) {
+	slots := g.slots
+	mask := uint64(len(slots) - 1)
+	for _, key := range keys {
+		at, tag := (hashes[key]+distance)&mask, hashes[key]<<32
+		if slots[at] == 0 {
+			slots[at], g.added = makeSlot(tag, g.Keys.Len+len(g.added)), append(g.added, key)
+		}
+		groups[key], displaced[left] = slotRow(slots[at]), key
+		left += int(1 - isZero((slots[at]^tag)>>32))
+	}
 	return left
 }
 

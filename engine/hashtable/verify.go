@@ -35,7 +35,12 @@ func (v *verifier) mismatches(keys, known *rows.Packed, at []uint32, checked vec
 		addresses := vector.Cast[uintptr](v.words)
 		for word := range equal {
 			if next := 64 * (word + 1); next < len(at) {
-				kernels.Prefetch(addresses[next:min(next+64, len(at))])
+				ahead := addresses[next:min(next+64, len(at))]
+				kernels.Prefetch(ahead)
+				for i := range ahead {
+					ahead[i] += uintptr(len(v.texts[next+i])) // a text often spans two cache lines
+				}
+				kernels.Prefetch(ahead)
 			}
 			for i := range equal[word : word+1].Ones() {
 				if row := 64*word + i; v.texts[row] != texts[row] {

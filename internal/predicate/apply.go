@@ -250,7 +250,7 @@ func (t *Test) applyFloats(values []float64, mask vector.Mask, s *Scratch) {
 
 func (t *Test) applyText(values []string, mask vector.Mask, s *Scratch) {
 	if t.Set != nil {
-		keepMembers(mask, values, s.set.texts)
+		s.set.keepTexts(mask, values)
 	}
 	low, high := t.Low.Text, t.High.Text
 	switch {

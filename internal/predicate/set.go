@@ -1,6 +1,8 @@
 package predicate
 
 import (
+	"math/bits"
+
 	"github.com/colpack/colpack/internal/types"
 	"github.com/colpack/colpack/internal/vector"
 )
@@ -14,6 +16,8 @@ type valueSet struct {
 	bitmapBase int64
 	numbers    map[int64]struct{} // other exact numbers that fit, or float keys
 	texts      map[string]struct{}
+	// sketches has a bit for the sketch of each text, and spares the map most others.
+	sketches vector.Mask
 }
 
 func newValueSet(values []types.Value) (s valueSet) {
@@ -25,8 +29,10 @@ func newValueSet(values []types.Value) (s valueSet) {
 	switch {
 	case class == types.Text:
 		s.texts = make(map[string]struct{}, len(values))
+		s.sketches = s.sketches.None(sketchCount)
 		for i := range values {
 			s.texts[values[i].Text] = struct{}{}
+			s.sketches.Set(sketch(values[i].Text))
 		}
 	case class == types.Exact && first.IsInt64() && last.IsInt64() && last.Lo-first.Lo < maxSetBitmapBits:
 		s.bitmap, s.bitmapBase = s.bitmap.None(int(last.Lo-first.Lo)+1), first.Int64()
@@ -52,4 +58,28 @@ func keepMembers[T comparable](mask vector.Mask, values []T, set map[T]struct{})
 			mask.Clear(row)
 		}
 	}
+}
+
+const sketchCount = 1 << 15
+
+// sketch is a poor but quick hash.
+func sketch(text string) int {
+	n := len(text)
+	if n == 0 {
+		return 0
+	}
+	return (n<<9 ^ int(text[n/2])<<5 ^ int(text[n-1])) % sketchCount
+}
+
+func (s *valueSet) keepTexts(mask vector.Mask, values []string) {
+	for i, word := range mask {
+		var kept uint64
+		for ; word != 0; word &= word - 1 {
+			bit := bits.TrailingZeros64(word)
+			at := sketch(values[i<<6+bit])
+			kept |= s.sketches[at>>6] >> (at & 63) & 1 << bit
+		}
+		mask[i] = kept
+	}
+	keepMembers(mask, values, s.texts)
 }
