@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"github.com/colpack/colpack/internal/rows"
+	"github.com/colpack/colpack/internal/types"
 	"github.com/colpack/colpack/internal/vector"
 	"github.com/colpack/colpack/kernels"
 )
@@ -21,6 +22,12 @@ type moments struct {
 
 // sample is the state of one group.
 type sample struct{ n, meanX, xx, meanY, yy, xy float64 }
+
+const sampleWords = 6
+
+func (a sample) words() [sampleWords]float64 {
+	return [...]float64{a.n, a.meanX, a.xx, a.meanY, a.yy, a.xy}
+}
 
 // finisher gives the result for a sample that is not empty, or false for NULL.
 type finisher func(sample) (float64, bool)
@@ -41,7 +48,15 @@ func rootOf(f finisher) finisher {
 
 func startMoments(finish finisher) func(Spec, limits) accumulator {
 	return func(spec Spec, _ limits) accumulator {
-		return &moments{words: 3 * len(spec.Call.Params), finish: finish}
+		m := &moments{words: 3 * len(spec.Call.Params), finish: finish}
+		switch {
+		case spec.Call.Result == types.Binary:
+			return momentsPart{m}
+		case spec.Call.Params[0] == types.Binary:
+			m.words = sampleWords
+			return momentsOfParts{m, m}
+		}
+		return m
 	}
 }
 
@@ -108,8 +123,7 @@ func (m *moments) merge(s state, groups []uint32, from state) error {
 }
 
 func (m *moments) add(s state, g uint32, b sample) {
-	sum := m.load(s, int(g)).plus(b)
-	words := [...]float64{sum.n, sum.meanX, sum.xx, sum.meanY, sum.yy, sum.xy}
+	words := m.load(s, int(g)).plus(b).words()
 	for w, f := range words[:m.words] {
 		s.words[w][g] = int64(math.Float64bits(f))
 	}

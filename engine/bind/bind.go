@@ -7,6 +7,7 @@
 package bind
 
 import (
+	"cmp"
 	"time"
 
 	"github.com/colpack/colpack/engine/expr"
@@ -55,6 +56,8 @@ type Env struct {
 	BareParams bool
 	// Site, if it is not nil, is the text being bound. A value that fails is then placed in it.
 	Site *fault.Site
+	// Now is the time that the query reads from the clock. The zero value is the time of binding.
+	Now time.Time
 }
 
 // Relation is a plan with a name for each of its columns.
@@ -164,7 +167,7 @@ type use struct {
 }
 
 func newBinder(env Env) *binder {
-	return &binder{Env: env, started: time.Now(), computed: map[*expr.Expr]bool{}}
+	return &binder{Env: env, started: cmp.Or(env.Now, time.Now()), computed: map[*expr.Expr]bool{}}
 }
 
 // descend counts one more level of recursion. Its caller defers ascend.

@@ -78,6 +78,10 @@ func (e *estimator) derive(node plan.Node) estimate {
 		if n.Count != plan.NoLimit {
 			return estimate{rows: min(inputs[0].rows, float64(n.Count))}
 		}
+	case *plan.Sort:
+		if n.Top > 0 {
+			return estimate{rows: min(inputs[0].rows, float64(n.Top))}
+		}
 	case *plan.Unnest:
 		return estimate{e.invent(plan.Defined(n.Lists), inputs[0].rows*unnestedRows), inputs[0].work}
 	case *plan.Window:

@@ -210,6 +210,10 @@ func (m matching) rows(kind plan.JoinKind, left, right float64) float64 {
 		return left
 	case plan.Left:
 		return max(inner, left)
+	case plan.RightSemi:
+		return min(inner, right)
+	case plan.RightAnti:
+		return right
 	}
 	return max(inner, left, right)
 }

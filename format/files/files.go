@@ -34,6 +34,7 @@ const sampleBytes = 2 << 20
 type Source struct {
 	options format.Options
 	parts   []*part
+	all     *Findings // if the parts are a share of a table's files
 
 	mu    sync.Mutex // also guards what the parts know of their columns
 	union *union
@@ -56,14 +57,18 @@ func (p *part) rows() (n int64, exact bool) {
 }
 
 // Open opens files, globs and folders, and standard input as "-".
-func Open(ctx context.Context, paths []string, o format.Options) (_ *Source, err error) {
+func Open(ctx context.Context, paths []string, o format.Options) (*Source, error) {
+	return open(ctx, paths, o, nil)
+}
+
+func open(ctx context.Context, paths []string, o format.Options, all *Findings) (_ *Source, err error) {
 	if o.Format != "" && !slices.Contains(Formats, o.Format) {
 		return nil, unknownFormat(o.Format)
 	}
 	if paths, err = Expand(paths, o.Format); err != nil || len(paths) == 0 {
 		return nil, cmp.Or(err, fault.New(fault.InvalidArgument, "no file is named"))
 	}
-	s := &Source{options: o}
+	s := &Source{options: o, all: all}
 	account := o.Budget.NewAccount("reading " + paths[0])
 	defer account.Close()
 	defer func() {
@@ -79,7 +84,7 @@ func Open(ctx context.Context, paths []string, o format.Options) (_ *Source, err
 			return nil, err
 		}
 	}
-	if s.union, err = newUnion(s.parts, &s.options); err != nil {
+	if s.union, err = newUnion(s.parts, &s.options, s.all); err != nil {
 		return nil, err
 	}
 	// Only all the data can show that a column with a declared type is not there.
@@ -89,7 +94,7 @@ func Open(ctx context.Context, paths []string, o format.Options) (_ *Source, err
 			return nil, err
 		}
 	}
-	if len(s.union.schema) == 0 {
+	if len(s.union.schema) == 0 && all == nil {
 		return nil, s.parts[0].in.Fail("it is empty, so it has no columns")
 	}
 	return s, nil
@@ -207,7 +212,7 @@ func (s *Source) Settle(ctx context.Context, r format.Request) (changed bool, er
 				return false, err
 			}
 		}
-		next, err := newUnion(s.parts, &s.options)
+		next, err := newUnion(s.parts, &s.options, s.all)
 		if err != nil {
 			return false, err
 		}

@@ -17,6 +17,8 @@ type union struct {
 	rows    int64
 	exact   bool
 	guessed bool
+	// findings is set where the files are a share of a table's.
+	findings Findings
 }
 
 // origin is where one file has a column's values.
@@ -34,10 +36,19 @@ type uniter struct {
 	union
 	profiles     []*infer.Profile // of what text files have
 	byName, fold map[string]int
+	typed        map[int]bool // the columns that some file stores with a type
 }
 
-func newUnion(parts []*part, o *format.Options) (*union, error) {
-	u := &uniter{union: union{exact: true}, byName: map[string]int{}, fold: map[string]int{}}
+func newUniter() *uniter {
+	return &uniter{union: union{exact: true}, byName: map[string]int{}, fold: map[string]int{}, typed: map[int]bool{}}
+}
+
+// newUnion takes what is known of all files of the table, if parts are only a share of them.
+func newUnion(parts []*part, o *format.Options, all *Findings) (*union, error) {
+	u := newUniter()
+	if all != nil {
+		u.addFindings(*all)
+	}
 	for _, p := range parts {
 		u.origins = append(u.origins, map[int]*origin{})
 		u.addFile(p, u.origins[len(u.origins)-1])
@@ -49,6 +60,9 @@ func newUnion(parts []*part, o *format.Options) (*union, error) {
 			}
 			u.add(u.origins[i], l.name, l.value.Type, &origin{column: -1, label: l.value}, nil)
 		}
+	}
+	if all != nil {
+		u.findings = u.found()
 	}
 	if o.Filename {
 		if _, taken := u.fold["filename"]; taken {
@@ -63,7 +77,7 @@ func newUnion(parts []*part, o *format.Options) (*union, error) {
 		return nil, fault.New(fault.OverLimit, "the files have more than %d columns between them", types.MaxColumns)
 	}
 	for _, f := range o.Types {
-		if format.Find(u.schema, f.Name) < 0 && !u.guessed {
+		if format.Find(u.schema, f.Name) < 0 && !u.guessed && all == nil {
 			return nil, fault.New(fault.UnknownColumn, "a type is given for the column %q, which %s does not have", f.Name, parts[0].in.Name)
 		}
 	}
@@ -80,7 +94,7 @@ func (u *uniter) addFile(p *part, origins map[int]*origin) {
 			names[f.Name] = true
 		}
 		for i, f := range p.typed.Schema() {
-			u.add(origins, f.Name, f.Type, &origin{column: i, plan: infer.Plan{Type: f.Type}}, names)
+			u.typed[u.add(origins, f.Name, f.Type, &origin{column: i, plan: infer.Plan{Type: f.Type}}, names)] = true
 		}
 		return
 	}
@@ -127,7 +141,7 @@ func (u *uniter) decideTypes(parts []*part, o *format.Options) {
 		f.Type, declared[at] = unite(f.Type, guess), stored
 		if i := format.Find(o.Types, f.Name); i >= 0 {
 			f.Type, declared[at] = o.Types[i].Type, true
-		} else if i := format.Find(o.Target, f.Name); i >= 0 && !mayWiden(o.Target[i].Type, f.Type) && u.isSpelled(parts, at) {
+		} else if i := format.Find(o.Target, f.Name); i >= 0 && !mayWiden(o.Target[i].Type, f.Type) && !u.typed[at] {
 			// The error is to name the value that is no number, not one that only widens.
 			f.Type, declared[at] = o.Target[i].Type, true
 			if most := u.profiles[at].TypeOfMost(); f.Type.IsNumber() && mayWiden(f.Type, most) {
@@ -142,16 +156,6 @@ func (u *uniter) decideTypes(parts []*part, o *format.Options) {
 			}
 		}
 	}
-}
-
-// isSpelled reports whether only text and paths give a column its values.
-func (u *uniter) isSpelled(parts []*part, at int) bool {
-	for i, p := range parts {
-		if from := u.origins[i][at]; from != nil && from.column >= 0 && p.text == nil {
-			return false
-		}
-	}
-	return true
 }
 
 // mayWiden reports whether a table's column can take values of the guessed
