@@ -85,7 +85,12 @@ func guarded(e, filter *expr.Expr) *expr.Expr {
 type evaluation func(e *window.Evaluator, rows *order.Sequence, start, end int, emit func(*vector.Batch) error) error
 
 func (b *sortedStep) newEvaluator(w *worker) *window.Evaluator {
-	return b.NewEvaluator(b.step.account, func() error { return b.query.check(w) })
+	q := b.query
+	return b.NewEvaluator(window.Resources{
+		Account: b.step.account, Store: b.step.store,
+		RoomBytes: func() int64 { return q.allowance() / int64(len(q.workers)) },
+		Check:     func() error { return q.check(w) },
+	})
 }
 
 func (b *sortedStep) run(group []*expr.Expr, keys []plan.SortKey, top int64, evaluate evaluation, out sink) error {

@@ -8,8 +8,8 @@ import (
 	"github.com/colpack/colpack/internal/types"
 )
 
-// A call with DISTINCT or an order of its own has to hold its frame in memory.
-// The usual frames are spared that, at the price of another sort.
+// A call with DISTINCT or an order of its own has to sort its frames and track
+// their rows. The usual frames are spared that, at the price of one more sort.
 
 // splitWindow gives steps that compute n with one such call fewer, or nil.
 func splitWindow(n *plan.Window) plan.Node {

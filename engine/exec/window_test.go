@@ -48,6 +48,19 @@ func sumOf(values []types.Value) (sum types.Value) {
 	return sum
 }
 
+func modeOf(values []types.Value) (mode types.Value) {
+	values, most, start := ascending(values), 0, 0
+	for i, v := range values {
+		if types.Compare(values[start], v) != 0 {
+			start = i
+		}
+		if i-start+1 > most {
+			mode, most = v, i-start+1
+		}
+	}
+	return mode
+}
+
 func listOf(values []types.Value) types.Value {
 	return types.Value{Type: types.List(types.Int64), Valid: len(values) > 0, Items: values}
 }
@@ -64,6 +77,10 @@ func (s *sample) randomAggregate(r *rand.Rand) modelCall {
 		{"count(distinct long)", func(rows table) types.Value { return bigint(len(distinct(presentIn(rows, long)))) }},
 		{"sum(distinct many)", func(rows table) types.Value { return sumOf(distinct(presentIn(rows, many))) }},
 		{"first(long order by " + keys + ")", func(rows table) types.Value { return nth(valuesOf(inOrder(rows), long), 0) }},
+		{"last(long order by " + keys + ")", func(rows table) types.Value { return nth(valuesOf(inOrder(rows), long), len(rows)-1) }},
+		{"any_value(many order by " + keys + ")", func(rows table) types.Value { return nth(presentIn(inOrder(rows), many), 0) }},
+		{"mode(many)", func(rows table) types.Value { return modeOf(presentIn(rows, many)) }},
+		{"mode(long)", func(rows table) types.Value { return modeOf(presentIn(rows, long)) }},
 		{"list(many order by " + keys + ")", func(rows table) types.Value { return listOf(valuesOf(inOrder(rows), many)) }},
 		{"string_agg(long, '|' order by " + keys + ")", func(rows table) types.Value {
 			var texts []string
@@ -306,5 +323,20 @@ func TestGroupingInPlaceOfSortingGivesTheSameRows(t *testing.T) {
 			results[i] = s.collect(t, text, o)
 		}
 		sameRows(t, text, results[0], results[1])
+	}
+}
+
+func TestFramesOnDiskGiveWhatThoseInMemoryDo(t *testing.T) {
+	s := counted(1500)
+	for _, frame := range []string{"rows unbounded preceding", "rows between 700 preceding and 90 following", "rows 20 preceding", "range between 300 preceding and unbounded following"} {
+		text := `select median(x) over w, quantile_disc(y, [0.1, 0.9]) filter (where k % 3 > 0) over w, mode(x) over w, mode(y) over w, mode(distinct y) over w,
+			count(distinct y) over w, sum(distinct x) over w, median(distinct y) over w, arg_min(id, y) over w, any_value(y order by x desc, id) over w
+			from (select id, k, nullif(k * k % 23, 4) x, nullif(k * id % 900, 0) y from t) window w as (partition by id // 1400 order by id ` + frame + ") order by id"
+		var results [2]table
+		for i := range results {
+			o := exec.Options{Budget: memory.NewBudget(1 << 30), Workers: 2, SpillFolder: t.TempDir(), Settings: tuning.Settings{ForceSpill: i == 1}}
+			results[i] = s.collect(t, text, o)
+		}
+		sameRows(t, frame, results[1], results[0])
 	}
 }

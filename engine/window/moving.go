@@ -1,11 +1,10 @@
 package window
 
 import (
-	"math/bits"
 	"slices"
 
 	"github.com/colpack/colpack/engine/order"
-	"github.com/colpack/colpack/internal/memory"
+	"github.com/colpack/colpack/engine/plan"
 	"github.com/colpack/colpack/internal/rows"
 	"github.com/colpack/colpack/internal/vector"
 )
@@ -13,25 +12,29 @@ import (
 // moving computes an aggregate that needs each frame's rows in an order of its
 // own, or without repeats, where frames overlap.
 //
-// It sorts a span of rows about twice as long as a frame, in memory, and then
-// tracks which ranks of that order are in the frame as it moves. So a quantile,
-// a mode or a count takes logarithmic time for each row. Any other aggregate is
-// shown each frame's rows in turn.
+// It sorts a span of rows about twice as long as a frame, and then tracks which
+// of those are in the frame as it moves. So a quantile, a mode, a count, a first
+// or a last takes logarithmic time for each row. Any other aggregate is shown
+// each frame's rows in turn.
+//
+// A span that does not fit in memory is sorted on disk. Neighbouring frames
+// have most of their rows in common, so one pass over it serves as many frames
+// as there is memory to track the rows in which they differ.
 type moving struct {
 	source  *source
 	call    *Call
+	slides  bool // frames drop rows
 	args    *arguments
 	encoder *order.Encoder
 	buffer  *order.Buffer
+	storage *order.Storage
+	cursor  *order.Cursor
+	writer  runWriter
 
-	spanStart, spanEnd int
-	sorted             *order.Sequence
-	rows               []rows.Row
-	tables             []int32
-	ranks              []int32 // of each row of the span, or noRow if it is not taken
-	values             []int32 // for each rank, the first with the same value
-	start, end         int     // the frame
-	members            members
+	span       span
+	view       view
+	start, end int // the frame
+	members    members
 
 	// inner reads sorted rows.
 	inner  *source
@@ -52,17 +55,30 @@ func (s *source) newMoving(call *Call) *moving {
 	}
 	layout := order.NewLayout(terms, 0, payload)
 	m := &moving{
-		source: s, call: call, encoder: layout.NewEncoder(), buffer: layout.NewBuffer(s.account),
-		inner: &source{layout: layout, account: s.account, check: s.check, maxRows: s.maxRows},
+		source: s, call: call, slides: call.Start.Kind != plan.UnboundedPreceding,
+		encoder: layout.NewEncoder(), buffer: layout.NewBuffer(s.account), cursor: layout.NewCursor(s.account),
+		storage: &order.Storage{Layout: layout, Account: s.account, Store: s.store},
+		members: members{account: s.account, distinct: call.Distinct},
+		inner:   &source{layout: layout, account: s.account, check: s.check, maxRows: s.maxRows},
 	}
+	m.writer.storage = m.storage
 	skipsNulls := true
-	switch call.Aggregate.Name {
+	switch name := call.Aggregate.Name; name {
 	case "median", "quantile_cont", "quantile_disc":
 		q := m.inner.newQuantiles(&inner)
 		m.add, m.finish = func() bool { q.add(m.members.count, m.members.nth); return q.isFull() }, q.finish
 	case "mode":
-		m.members.tracksMode = true
-		m.answerWith(m.members.mode, m.inner.newPicker(inner.Args[0]).pick)
+		row := m.members.mode
+		if m.members.tracksMode = !call.Distinct; call.Distinct { // all values tie
+			row = m.firstMember
+		}
+		m.answerWith(row, m.inner.newPicker(inner.Args[0]).pick)
+	case "first", "any_value":
+		skipsNulls = name == "any_value"
+		m.answerWith(m.firstMember, m.inner.newPicker(inner.Args[0]).pick)
+	case "last":
+		skipsNulls = false
+		m.answerWith(func() int { return m.member(m.members.count - 1) }, m.inner.newPicker(inner.Args[0]).pick)
 	case "count":
 		out := vector.New(call.Result)
 		m.answerWith(func() int { return m.members.count }, func(counts []int) *vector.Vector {
@@ -74,10 +90,20 @@ func (s *source) newMoving(call *Call) *moving {
 		skipsNulls = false
 		m.answerFromRows(m.inner.newReducer(&inner))
 	}
-	m.args, m.members.distinct = s.newArguments(call, skipsNulls, keys...), call.Distinct
-	s.forget = append(s.forget, func() { m.spanStart, m.spanEnd = noRow, noRow })
+	m.args = s.newArguments(call, skipsNulls, keys...)
+	s.forget = append(s.forget, func() { m.span.start, m.span.end, m.view.lo, m.view.hi = noRow, noRow, noRow, noRow })
 	return m
 }
+
+// member is the row of the frame that has k before it, or noRow if the frame is empty.
+func (m *moving) member(k int) int {
+	if m.members.count == 0 {
+		return noRow
+	}
+	return m.members.nth(k)
+}
+
+func (m *moving) firstMember() int { return m.member(0) }
 
 // answerWith is for results that follow from one number for each frame.
 func (m *moving) answerWith(number func() int, results func([]int) *vector.Vector) {
@@ -89,22 +115,42 @@ func (m *moving) answerWith(number func() int, results func([]int) *vector.Vecto
 	}
 }
 
-// answerFromRows lays the frames' rows end to end for a reducer.
+// answerFromRows lays the frames' rows end to end for a reducer: as addresses,
+// or as copies that can spill if the span has.
 func (m *moving) answerFromRows(reduce reducer) {
 	var at []rows.Row
-	var starts, ends []int
+	var copies order.Run
+	var indexes, starts, ends []int
+	laid := 0
 	m.add = func() bool {
-		starts = append(starts, len(at))
-		for k := range m.members.count {
-			at = append(at, m.rows[m.members.nth(k)])
+		sorted, count := m.view.sorted, m.members.count
+		for first := 0; first < count; first += sorted.Step {
+			raise(m.source.check())
+			indexes = vector.Resize(indexes, min(sorted.Step, count-first))
+			for i := range indexes {
+				indexes[i] = m.members.nth(first + i)
+			}
+			found := must(m.cursor.At(sorted, indexes))
+			if m.span.spilled == nil {
+				at = append(at, found...)
+				continue
+			}
+			for _, r := range found {
+				m.writer.add(r)
+			}
 		}
-		ends = append(ends, len(at))
-		return len(at) >= vector.MaxRows
+		starts, ends, laid = append(starts, laid), append(ends, laid+count), laid+count
+		return laid >= vector.MaxRows
 	}
 	m.finish = func() *vector.Vector {
-		defer func() { at, starts, ends = at[:0], starts[:0], ends[:0] }()
-		frames := order.SequenceOf(at, 0)
-		frames.Step = m.sorted.Step
+		defer func() { at, starts, ends, laid = at[:0], starts[:0], ends[:0], 0 }()
+		m.storage.Free(copies)
+		copies = m.writer.finish()
+		frames := copies.Sequence()
+		if m.span.spilled == nil {
+			frames = order.SequenceOf(at, 0)
+			frames.Step = m.view.sorted.Step
+		}
 		m.inner.use(frames)
 		return reduce(starts, ends)
 	}
@@ -112,46 +158,24 @@ func (m *moving) answerFromRows(reduce reducer) {
 
 func (m *moving) reduce(starts, ends []int) *vector.Vector {
 	for i, start := range starts {
-		if start < m.spanStart || ends[i] > m.spanEnd {
+		end := ends[i]
+		if !m.view.serves(start, end) {
 			if i > 0 {
-				break // the frames so far point into this span
+				break // the frames so far point into this view
 			}
-			m.sortSpan(start, min(ends[i]+max(ends[i]-start, m.source.Step), m.source.Len))
+			if start < m.span.start || end > m.span.end {
+				m.sortSpan(start, min(end+max(end-start, m.source.Step), m.source.Len))
+			}
+			if m.span.spilled != nil {
+				m.viewAround(start, end)
+			}
 		}
-		if m.moveTo(start, ends[i]); m.add() {
+		if m.moveTo(start, end); m.add() {
 			break
 		}
 	}
-	m.inner.use(m.sorted)
+	m.inner.use(m.view.sorted)
 	return m.finish()
-}
-
-func (m *moving) sortSpan(start, end int) {
-	account, n, a := m.source.account, end-start, m.args
-	m.buffer.Reset()
-	memory.Free(account, m.tables)
-	m.tables = nil
-	m.tables = must(memory.AllocZero[int32](account, 2*n+membersSize(n)))
-	m.ranks, m.values = m.tables[:n], m.tables[n:2*n]
-	m.members.reset(m.tables[2*n:], n)
-	for row := start; row < end; row = a.end {
-		a.load(row, min(row+m.source.Step, end))
-		raise(m.buffer.Add(m.encoder.Encode(a.values[len(m.call.Args):], a.values, a.end-row, int64(row-start))))
-		for i := range a.taken.Zeros(a.end - row) {
-			m.ranks[row-start+i] = noRow
-		}
-	}
-	m.rows = must(m.buffer.Sort())
-	for rank, r := range m.rows {
-		if row := m.inner.layout.Position(r); m.ranks[row] != noRow {
-			m.ranks[row] = int32(rank)
-		}
-		if m.values[rank] = int32(rank); rank > 0 && m.inner.layout.Peers(m.rows[rank-1], r) {
-			m.values[rank] = m.values[rank-1]
-		}
-	}
-	m.sorted = order.SequenceOf(m.rows, m.buffer.Bytes())
-	m.spanStart, m.spanEnd, m.start, m.end = start, end, start, start
 }
 
 func (m *moving) moveTo(start, end int) {
@@ -162,74 +186,13 @@ func (m *moving) moveTo(start, end int) {
 	m.start, m.end = start, end
 }
 
-func (m *moving) change(start, end int, by int32) {
+func (m *moving) change(start, end int, by int64) {
 	for row := start; row < end; row++ {
-		if rank := m.ranks[row-m.spanStart]; rank != noRow {
-			m.members.change(int(rank), int(m.values[rank]), by)
+		if row%tileRows == 0 {
+			raise(m.source.check())
+		}
+		if slot := *m.view.slotOf(row); slot != noRow {
+			m.members.change(int(slot), by)
 		}
 	}
-}
-
-// members is a set of ranks.
-type members struct {
-	distinct   bool // each value is a member once, under its first rank
-	tracksMode bool
-	count      int
-	sums       []int32 // a Fenwick tree of the members
-	// repeats is a tree of maxima, whose leaves count each value's rows.
-	repeats []int32
-	leaves  int
-}
-
-func leavesFor(n int) int { return 1 << bits.Len(uint(n)) }
-
-func membersSize(n int) int { return 3 * leavesFor(n) }
-
-// reset takes zeroed space for n ranks.
-func (s *members) reset(space []int32, n int) {
-	s.leaves = leavesFor(n)
-	s.count, s.sums, s.repeats = 0, space[:s.leaves], space[s.leaves:]
-}
-
-func (s *members) change(rank, value int, by int32) {
-	node := s.leaves + value
-	before := s.repeats[node]
-	s.repeats[node] += by
-	if s.distinct {
-		if rank = value; before > 0 && before+by > 0 {
-			return
-		}
-	}
-	s.count += int(by)
-	for node /= 2; s.tracksMode && node > 0; node /= 2 {
-		s.repeats[node] = max(s.repeats[2*node], s.repeats[2*node+1])
-	}
-	for at := rank + 1; at < len(s.sums); at += at & -at {
-		s.sums[at] += by
-	}
-}
-
-// nth is the member that has k below it.
-func (s *members) nth(k int) int {
-	rank, left := 0, int32(k)
-	for step := s.leaves / 2; step > 0; step /= 2 {
-		below := s.sums[rank+step]
-		passes := (below - left - 1) >> 31 // all ones if below <= left
-		rank, left = rank+step&int(passes), left-below&passes
-	}
-	return rank
-}
-
-// mode is the least of the most frequent values, or noRow.
-func (s *members) mode() int {
-	if s.count == 0 {
-		return noRow
-	}
-	node := 1
-	for node < s.leaves {
-		if node *= 2; s.repeats[node] < s.repeats[node+1] {
-			node++
-		}
-	}
-	return node - s.leaves
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/colpack/colpack/internal/rows"
 	"github.com/colpack/colpack/internal/types"
 	"github.com/colpack/colpack/internal/vector"
+	"github.com/colpack/colpack/spill"
 )
 
 // failure carries an error up to the Evaluator. Any look at a row may have to
@@ -42,6 +43,9 @@ type source struct {
 	account *memory.Account
 	check   func() error
 	maxRows float64
+	store   *spill.Store
+	// roomBytes is what one call may now plan to keep in memory.
+	roomBytes func() int64
 	// forget empties each cache of what was read from the sequence.
 	forget []func()
 }

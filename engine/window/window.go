@@ -17,6 +17,7 @@ import (
 	"github.com/colpack/colpack/internal/rows"
 	"github.com/colpack/colpack/internal/types"
 	"github.com/colpack/colpack/internal/vector"
+	"github.com/colpack/colpack/spill"
 )
 
 // Input is a column of the rows' payload, or a constant.
@@ -92,9 +93,26 @@ type function func(c *chunk) *vector.Vector
 // reducer is function for the frames from starts[i] up to ends[i].
 type reducer func(starts, ends []int) *vector.Vector
 
-// NewEvaluator makes an evaluator, which calls check as it reads rows.
-func (s *Step) NewEvaluator(account *memory.Account, check func() error) *Evaluator {
-	src := &source{layout: s.Layout, account: account, check: check, maxRows: s.MaxRows}
+// Resources is what an Evaluator may use.
+type Resources struct {
+	Account *memory.Account
+	Store   *spill.Store
+	// RoomBytes is the memory that it may now plan to keep.
+	RoomBytes func() int64
+	// Check is called as it reads rows, and says whether to go on.
+	Check func() error
+}
+
+// NewEvaluator makes an evaluator.
+func (s *Step) NewEvaluator(r Resources) *Evaluator {
+	sorting := int64(0)
+	for _, call := range s.Calls {
+		if call.Order != nil {
+			sorting++
+		}
+	}
+	src := &source{layout: s.Layout, account: r.Account, store: r.Store, check: r.Check, maxRows: s.MaxRows}
+	src.roomBytes = func() int64 { return r.RoomBytes() / sorting }
 	e := &Evaluator{source: src, chunk: src.newChunk(), carried: src.newColumns(s.Carried...)}
 	for i := range s.Calls {
 		call, out := &s.Calls[i], output{column: len(s.Carried) + i}
