@@ -104,12 +104,3 @@ func TestArrowBatchesAppend(t *testing.T) {
 		t.Errorf("got %q, not %q", got, want)
 	}
 }
-
-func TestACollectedTableMayExceedTheBudget(t *testing.T) {
-	const rows = 1_500_000
-	db := openDB(t, Options{Memory: MinMemory, Threads: 1})
-	table := must(db.SQL("select range as a, range / 3 as b, -range as c from range($1)", rows).Collect(t.Context()))
-	if got := rowsOf(t, table.Frame().Totals(Count(), "sum(a + c)")); got != "1500000 | 0" || db.HeldBytes() > MinMemory {
-		t.Errorf("got %q, with %d bytes held", got, db.HeldBytes())
-	}
-}

@@ -13,8 +13,8 @@ import (
 	"github.com/colpack/colpack/internal/vector"
 )
 
-// Table is rows that a DB holds until Close. Tables count against the memory budget: together they
-// keep up to a third of it, and one that does not fit goes to the temporary folder.
+// Table is rows that a DB holds until Close. Tables count against the memory budget, and keep up
+// to a third of it. The rest, and whatever a query needs the room of, goes to a temporary file.
 type Table struct {
 	// These are set by [Frame.Collect] and [Frame.Stepwise].
 	Lineage  []Step
@@ -179,7 +179,7 @@ func gather[T any](rows iter.Seq2[Row, error], convert func(Row) T) (all []T, _ 
 	return all, nil
 }
 
-// Close frees the rows. Closing twice does nothing.
+// Close frees the rows. Queries that have begun go on, and closing twice does nothing.
 func (t *Table) Close() error {
 	if err := t.Frame().Err(); err != nil {
 		return err

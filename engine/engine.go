@@ -47,8 +47,7 @@ type Engine struct {
 
 	stdinTaken atomic.Bool
 
-	tableAccount *memory.Account // for every Table
-	tableBytes   atomic.Int64
+	shelf *shelf
 
 	mu        sync.Mutex
 	tables    map[string]Query
@@ -64,7 +63,7 @@ var ErrClosed = fault.New(fault.UnknownDataset, "the DB is closed")
 func New(o Options) *Engine {
 	e := &Engine{Options: o, Budget: memory.NewBudget(o.MemoryBytes), tables: map[string]Query{}}
 	e.store = dataset.NewStore(e.Budget)
-	e.tableAccount = e.Budget.NewAccount("collected tables")
+	e.shelf = newShelf(e.Budget)
 	e.open, e.close = context.WithCancel(context.Background())
 	return e
 }
@@ -79,8 +78,7 @@ func (e *Engine) Close() error {
 		return nil
 	}
 	e.running.Wait()
-	err := errors.Join(e.store.Close(), e.scratch.Close())
-	e.tableAccount.Close()
+	err := errors.Join(e.store.Close(), e.scratch.Close(), e.shelf.close())
 	e.Budget.Close()
 	return err
 }

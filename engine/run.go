@@ -27,6 +27,7 @@ type Run struct {
 	workers   int
 	snapshots map[string]*dataset.Snapshot
 	sources   []*openSource
+	tables    []*Table
 	binding   []string // the registered names being bound, outermost first
 }
 
@@ -78,6 +79,9 @@ func (r *Run) close() error {
 	err := r.closeSnapshots()
 	for _, source := range r.sources {
 		err = errors.Join(err, source.Close())
+	}
+	for _, t := range r.tables {
+		err = errors.Join(err, t.shelf.leave(t.shelved))
 	}
 	return err
 }

@@ -1,89 +1,48 @@
 package engine
 
 import (
-	"cmp"
 	"context"
-	"crypto/rand"
-	"os"
-	"path/filepath"
+	"runtime"
 	"sync/atomic"
 
-	"github.com/colpack/colpack/dataset"
 	"github.com/colpack/colpack/engine/bind"
 	"github.com/colpack/colpack/engine/exec"
 	"github.com/colpack/colpack/engine/plan"
 	"github.com/colpack/colpack/internal/fault"
-	"github.com/colpack/colpack/internal/memory"
 	"github.com/colpack/colpack/internal/types"
 	"github.com/colpack/colpack/internal/vector"
 	"github.com/colpack/colpack/scan"
+	"github.com/colpack/colpack/spill"
 )
 
-// tablesShare says that all tables together keep at most a third of the budget,
-// which leaves queries the rest.
-const tablesShare = 3
-
 // Table is rows that the engine holds until Close: in memory while there is
-// room, or else as a temporary dataset. It is a Query.
+// room, and else in a temporary file that has no name. It is a Query.
 type Table struct {
 	Schema types.Schema
 	Rows   int64
 
-	engine   *Engine
-	bytes    int64 // reserved
-	contents atomic.Pointer[contents]
+	shelf   *shelf
+	shelved *shelved
+	cleanup runtime.Cleanup // frees a table that was forgotten
+	closed  atomic.Bool
 }
 
-type contents struct {
-	memory scan.Table
-	path   string
-}
-
-// Bind implements Query.
+// Bind implements Query. The rows then last until the run ends.
 func (t *Table) Bind(r *Run) (bind.Relation, error) {
-	c := t.contents.Load()
-	switch {
-	case c == nil || t.engine.open.Err() != nil:
+	if t.closed.Load() || !t.shelf.use(t.shelved) {
 		return bind.Relation{}, fault.New(fault.UnknownDataset, "the table is closed")
-	case c.memory != nil:
-		return bind.Scan("table", c.memory), nil
 	}
-	snapshot, err := r.snapshot(c.path)
-	if err != nil {
-		return bind.Relation{}, err
-	}
-	return bind.Scan("table", scan.Dataset(snapshot)), nil
+	r.tables = append(r.tables, t)
+	return bind.Scan("table", t.shelved.rows), nil
 }
 
-// Close frees the rows. Closing twice does nothing.
+// Close frees the rows, once no query reads them. Closing twice does nothing.
 func (t *Table) Close() error {
-	c := t.contents.Swap(nil)
-	if c == nil {
+	if t.closed.Swap(true) {
 		return nil
 	}
-	t.release()
-	return os.RemoveAll(c.path)
-}
-
-func (t *Table) reserve(bytes int64) bool {
-	e := t.engine
-	if e.tableBytes.Add(bytes) > e.Budget.Limit()/tablesShare || e.tableAccount.Reserve(bytes) != nil {
-		e.tableBytes.Add(-bytes)
-		return false
-	}
-	t.bytes += bytes
-	return true
-}
-
-func (t *Table) release() {
-	e := t.engine
-	e.mu.Lock()
-	defer e.mu.Unlock()
-	if e.open.Err() == nil { // or else Close frees the whole account
-		e.tableAccount.Release(t.bytes)
-	}
-	e.tableBytes.Add(-t.bytes)
-	t.bytes = 0
+	t.cleanup.Stop()
+	return t.shelf.leave(t.shelved)
 }
 
 // Feed passes batches to emit, each valid until emit returns.
@@ -119,109 +78,68 @@ func (e *Engine) Collect(ctx context.Context, q Query, observe Observer) (t *Tab
 }
 
 func (r *Run) newTable(schema types.Schema, feed Feed) (_ *Table, err error) {
-	b := &tableBuilder{Table: &Table{Schema: withUniqueNames(schema), engine: r.engine}, ctx: r.ctx}
+	e, shelf := r.engine, r.engine.shelf
+	t := &Table{Schema: withUniqueNames(schema), shelf: shelf}
+	t.shelved = shelf.add(scan.Memory(t.Schema), spill.NewBlobs(e.SpillFolder, e.MaxSpillBytes))
 	defer func() {
-		if b.writer != nil {
-			err = cmp.Or(err, b.writer.Close())
-		}
-		if b.account != nil {
-			b.account.Close()
-		}
-		if b.contents.Load() == nil {
-			b.release()
+		if err != nil {
+			_ = t.Close() // the first error is the one to report
 		}
 	}()
+	defer fault.Recover(&err)
+	b := &tableBuilder{table: t, ctx: r.ctx, maxBytes: int(min(e.Budget.Limit()/32, maxTableBatchBytes))}
 	if err := feed(b.add); err != nil {
 		return nil, err
 	}
-	if b.writer == nil {
-		b.contents.Store(&contents{memory: scan.Memory(b.Schema, b.batches...)})
-		return b.Table, nil
-	}
-	if err := b.writer.Commit(); err != nil {
-		return nil, err
-	}
-	b.contents.Store(&contents{path: b.path})
-	return b.Table, nil
+	t.cleanup = runtime.AddCleanup(t, func(rows *shelved) { _ = shelf.leave(rows) }, t.shelved) // nobody is left to tell
+	return t, b.flush()
 }
 
-type tableBuilder struct {
-	*Table
-	ctx     context.Context
-	batches []*vector.Batch
+const maxTableBatchBytes = 4 << 20
 
-	// These are set once the table has spilled.
-	path    string
-	account *memory.Account
-	writer  *dataset.Writer
+// tableBuilder copies rows into batches of a good size, whatever sizes they come in.
+type tableBuilder struct {
+	table    *Table
+	ctx      context.Context
+	maxBytes int
+
+	columns     []*vector.Builder
+	rows, bytes int
+	piece       vector.Batch
 }
 
 func (b *tableBuilder) add(batch *vector.Batch) error {
-	b.Rows += int64(batch.Len)
-	if b.writer == nil && b.reserve(int64(batch.Bytes())) {
-		kept := batch.Clone()
-		for _, v := range kept.Columns {
-			if v.Type.Class() == types.Exact {
-				v.Shrink()
+	for piece := range b.piece.Pieces(batch, b.maxBytes) {
+		bytes := piece.Bytes()
+		if b.rows+piece.Len > vector.MaxRows || b.bytes+bytes > b.maxBytes {
+			if err := b.flush(); err != nil {
+				return err
 			}
 		}
-		b.batches = append(b.batches, kept)
-		return b.ctx.Err()
-	}
-	if b.writer == nil {
-		if err := b.spill(); err != nil {
-			return err
+		for i, v := range piece.Columns {
+			if i == len(b.columns) {
+				b.columns = append(b.columns, vector.NewBuilder(b.table.Schema[i].Type))
+			}
+			b.columns[i].Append(v)
 		}
+		b.rows, b.bytes = b.rows+piece.Len, b.bytes+bytes
 	}
-	return b.writer.Write(batch)
+	return b.ctx.Err()
 }
 
-func (b *tableBuilder) spill() error {
-	folder, err := b.engine.folderFor(true)
-	if err != nil {
-		return err
-	}
-	b.path, b.account = filepath.Join(folder, "."+rand.Text()+DatasetExtension), b.engine.Budget.NewAccount("a collected table")
-	if b.writer, err = dataset.Create(b.ctx, b.path, b.Schema, dataset.WriteOptions{Workers: b.engine.Workers, Account: b.account}); err != nil {
-		return err
-	}
-	defer b.release()
-	for _, batch := range b.batches {
-		if err := b.writer.Write(batch); err != nil {
-			return err
-		}
-	}
-	b.batches = nil
-	return nil
-}
-
-// WriteFeed puts what feed gives in a dataset, whole or not at all. The context
-// that feed gets also ends when the engine closes.
-func (e *Engine) WriteFeed(ctx context.Context, path string, o WriteOptions, start func(context.Context) (types.Schema, Feed, error)) (written Written, err error) {
-	err = e.do(ctx, func(r *Run) (err error) {
-		schema, feed, err := start(r.ctx)
-		if err != nil {
-			return err
-		}
-		account := e.Budget.NewAccount("the output")
-		defer account.Close()
-		w, err := dataset.Create(r.ctx, path, withUniqueNames(schema), dataset.WriteOptions{
-			Mode: o.Mode, Workers: e.Workers, Account: account,
-			MaxCompression: o.Compression == "max", AllowRename: o.AllowRename, BatchKey: o.BatchKey,
-		})
-		if err != nil {
-			return err
-		}
-		defer func() { err = cmp.Or(err, w.Close()) }()
-		if err := feed(w.Write); err != nil {
-			return err
-		}
-		if err := w.Commit(); err != nil {
-			return err
-		}
-		result := w.Result()
-		written = Written{Rows: result.Rows, Bytes: result.Bytes, Schema: schema, Repeated: result.Repeated}
+func (b *tableBuilder) flush() error {
+	if b.rows == 0 {
 		return nil
-	})
-	return written, err
+	}
+	batch := &vector.Batch{Len: b.rows}
+	for _, builder := range b.columns {
+		v := builder.Vector // leaves behind the builder's scratch
+		if v.Type.Class() == types.Exact {
+			v.Shrink()
+		}
+		batch.Columns = append(batch.Columns, &v)
+	}
+	b.table.Rows += int64(b.rows)
+	b.columns, b.rows, b.bytes = b.columns[:0], 0, 0
+	return b.table.shelf.append(b.table.shelved, batch)
 }
