@@ -55,10 +55,11 @@ func ExampleFrame_WriteTo() {
 		log.Fatal(err)
 	}
 	// Output:
-	// n  square
-	// -  ------
-	// 3       9
-	// 4      16
+	//      n  square
+	// BIGINT  BIGINT
+	// ──────  ──────
+	//      3       9
+	//      4      16
 	// (2 rows)
 }
 
