@@ -87,5 +87,5 @@ func ExampleWithProgress() {
 	ctx := colpack.WithProgress(context.Background(), func(p colpack.Progress) { last = p })
 	_, _ = db.File(path).Where("fare > 5").Count(ctx)
 	fmt.Println(last.Done, "of", last.Total)
-	// Output: 1 of 1
+	// Output: 4 of 4
 }

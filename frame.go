@@ -136,8 +136,8 @@ func (f *Frame) PlanHash() (string, error) {
 	return frame.Hash(f.chain()), nil
 }
 
-// Progress is how far a run has read, in chunks. Total covers the scans that have begun, so it can
-// grow. For a file, whose chunks are not known ahead, it equals Done.
+// Progress is how many rows of its sources a run has read or skipped. For a text file, Total is an
+// estimate. A run may go on after it has read all, and starts over if a column's type widens.
 type Progress struct{ Done, Total int64 }
 
 // WithProgress makes whatever runs under the context call report, about ten times a second and at

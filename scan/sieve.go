@@ -71,6 +71,7 @@ func (c *sieveCursor) Next() (format.Morsel, error) {
 	return func(worker int, emit func(*vector.Batch) error) error {
 		defer c.request.Counters.Finished.Add(1)
 		return morsel(worker, func(b *vector.Batch) error {
+			c.request.Counters.Sifted.Add(int64(b.Len))
 			step := c.request.batchRows()
 			for start := 0; start < b.Len; start += step {
 				piece := b

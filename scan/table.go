@@ -83,4 +83,5 @@ type Filter struct {
 type Counters struct {
 	Chunks, Skipped atomic.Int64
 	Finished        atomic.Int64 // chunks read or skipped so far, for progress
+	Sifted          atomic.Int64 // rows looked at so far, by a table that has no chunks
 }

@@ -79,7 +79,7 @@ func Run(ctx context.Context, root plan.Node, o Options, emit func(*vector.Batch
 	q.start(ctx, o.Workers)
 	q.interned = q.newStep(nil, "the query").account
 	q.limits = q.newLimits()
-	q.progress = newReporter(ctx)
+	q.progress = newReporter(ctx, root)
 	q.pages = spill.NewPool(o.Budget, spill.Options{Folder: o.SpillFolder, MaxBytes: o.MaxSpillBytes, Always: o.Settings.ForceSpill, Failed: cancel})
 	defer func() { err = cmp.Or(err, q.close()) }()
 	defer fault.Recover(&err)

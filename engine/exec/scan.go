@@ -19,15 +19,14 @@ func (q *query) scan(s *step, n *plan.Scan, out sink) (err error) {
 		return err
 	}
 	defer func() { err = cmp.Or(err, cursor.Close()) }()
-	q.progress.watch(&s.counters)
-	defer q.progress.tell(true)
+	defer q.progress.watch(n, &s.counters)()
 	return q.parallel(func() (task, error) {
 		morsel, err := cursor.Next()
 		if morsel == nil {
 			return nil, err
 		}
 		return func(w *worker) error {
-			q.progress.tell(false)
+			q.progress.tell()
 			return morsel(w.id, func(b *vector.Batch) error {
 				if err := q.check(w); err != nil {
 					return err
