@@ -52,7 +52,7 @@ func (r *Run) analyze(root plan.Node) (string, error) {
 		return "", err
 	}
 	elapsed := time.Since(start)
-	text := plan.Explain(root, func(n plan.Node) string {
+	text := plan.ExplainBeside(root, shareOfTime(profile), func(n plan.Node) string {
 		step, ran := profile.Step(n)
 		if !ran {
 			return "not run"
@@ -64,6 +64,20 @@ func (r *Run) analyze(root plan.Node) (string, error) {
 		return strings.TrimSpace(chunksNote(step.Chunks, step.SkippedChunks) + " " + note)
 	})
 	return text + "total: " + milliseconds(elapsed) + "\n", nil
+}
+
+// shareOfTime makes a margin that shows each step's part of the workers' time, as a number and a bar.
+func shareOfTime(profile *exec.Profile) func(plan.Node) string {
+	const barWidth = 5
+	total := max(profile.Time(), 1)
+	return func(n plan.Node) string {
+		step, _ := profile.Step(n)
+		share, percent := float64(step.Time)/float64(total), ""
+		if share >= 0.005 {
+			percent = fmt.Sprintf("%.0f%%", 100*share)
+		}
+		return fmt.Sprintf("%4s %-*s ", percent, barWidth, strings.Repeat("█", int(share*barWidth+0.5)))
+	}
 }
 
 func chunksNote(chunks, skipped int64) string {

@@ -68,6 +68,14 @@ func (p *Profile) Step(n plan.Node) (StepProfile, bool) {
 	}, true
 }
 
+// Time is that of all the steps together.
+func (p *Profile) Time() (total time.Duration) {
+	for _, s := range p.steps.Range {
+		total += time.Duration(s.(*step).nanos.Load())
+	}
+	return total
+}
+
 // Finished is how many chunks of n are behind the query. It may be asked at any
 // time.
 func (p *Profile) Finished(n *plan.Scan) int64 {

@@ -11,7 +11,12 @@ import (
 // joins and unions nested under labels, and common plans at the top. What note
 // gives for a step goes at the end of its line. note may be nil.
 func Explain(root Node, note func(Node) string) string {
-	p := explainer{note: note, names: map[*Common]string{}}
+	return ExplainBeside(root, func(Node) string { return "" }, note)
+}
+
+// ExplainBeside is Explain with a margin before each line. That of a label is asked for with nil.
+func ExplainBeside(root Node, margin, note func(Node) string) string {
+	p := explainer{margin: margin, note: note, names: map[*Common]string{}}
 	uses := map[string]int{}
 	for _, common := range Commons(root) {
 		name := (&expr.Column{Name: common.Name}).String()
@@ -27,12 +32,12 @@ func Explain(root Node, note func(Node) string) string {
 
 type explainer struct {
 	strings.Builder
-	note  func(Node) string
-	names map[*Common]string
+	margin, note func(Node) string
+	names        map[*Common]string
 }
 
 func (p *explainer) nested(label string, n Node, indent string) {
-	p.WriteString(indent + label + ":\n")
+	p.WriteString(p.margin(nil) + indent + label + ":\n")
 	p.steps(n, indent+"  ")
 }
 
@@ -51,7 +56,7 @@ func (p *explainer) steps(n Node, indent string) {
 			p.steps(input, indent)
 		}
 	}
-	p.WriteString(indent + p.line(n))
+	p.WriteString(p.margin(n) + indent + p.line(n))
 	if p.note != nil {
 		p.WriteString(clause(" ", p.note(n)))
 	}
