@@ -3,6 +3,7 @@ package dataset
 import (
 	"context"
 	"errors"
+	"strings"
 
 	"golang.org/x/sync/errgroup"
 
@@ -10,6 +11,7 @@ import (
 	"github.com/colpack/colpack/format/encoding"
 	"github.com/colpack/colpack/internal/fault"
 	"github.com/colpack/colpack/internal/vfs"
+	"github.com/colpack/colpack/zonemap"
 )
 
 // Info describes how a dataset is stored.
@@ -41,6 +43,9 @@ type ColumnInfo struct {
 	Nulls    int64  `json:"nulls"`
 	Distinct int64  `json:"distinct"` // an estimate
 	Sorted   bool   `json:"sorted"`
+	// Clustering is the share of pairs of chunks whose ranges do not overlap: 1 where a filter on
+	// the column skips all that it can, 0 where it skips nothing. It is nil without such a pair.
+	Clustering *float64 `json:"clustering"`
 	// Encodings counts the blocks that use each encoding.
 	Encodings map[string]int `json:"encodings"`
 }
@@ -59,15 +64,26 @@ func (s *Snapshot) Inspect(ctx context.Context, workers int) (*Info, error) {
 			Distinct: min(int64(distinct+0.5), total.Rows-total.Nulls), Encodings: map[string]int{},
 		})
 	}
+	extents := make([][]zonemap.Extent, len(s.Columns))
 	err := s.eachColumn(workers, func(file, column int, c *chunk.Column) error {
 		out := &info.Columns[column]
 		_, bytes := s.Columns[column].InFile(file)
 		out.Bytes += bytes
-		return c.Blocks(ctx, s.store.account, func(_ int, b encoding.Block) error {
+		return c.Blocks(ctx, s.store.account, func(at int, b encoding.Block) error {
+			summary, t := zonemap.Summary{Extent: c.Chunk(at)}, s.schema[column].Type
+			if zonemap.IsOrdered(t) && summary.HasValues() && widenSummary(&summary, c.Type, t) {
+				summary.Min.Text, summary.Max.Text = strings.Clone(summary.Min.Text), strings.Clone(summary.Max.Text)
+				extents[column] = append(extents[column], summary.Extent)
+			}
 			out.Encodings[b.Encoding()]++
 			return nil
 		})
 	})
+	for column, ranges := range extents {
+		if len(ranges) > 1 {
+			info.Columns[column].Clustering = new(zonemap.Clustering(ranges))
+		}
+	}
 	return info, err
 }
 
