@@ -49,6 +49,11 @@ type QueryError struct {
 	SQL                  string
 	Offset, Line, Column int
 
+	// Input is the row of a file that holds the fault, or of a long row the part around the fault,
+	// and InputOffset the place there in bytes. Input is empty where no one row is to blame.
+	Input       string
+	InputOffset int
+
 	cause error
 }
 
@@ -75,6 +80,9 @@ func public(err error, text string) error {
 	e := &QueryError{Code: string(f.Code), Message: err.Error(), Step: -1, cause: err}
 	if step, ok := errors.AsType[*fault.StepError](err); ok && step.Step != fault.NoStep {
 		e.Step, text = step.Step, step.Text
+	}
+	if quoted, ok := errors.AsType[*fault.QuotedError](err); ok {
+		e.Input, e.InputOffset = quoted.Row, quoted.Offset
 	}
 	if text != "" && f.Position >= 0 && f.Position <= len(text) {
 		before := text[:f.Position]

@@ -98,7 +98,7 @@ func (w *reader) withoutMisfits(rows []row) (*vector.Batch, error) {
 			w.good.Clear(at)
 			r := rows[at]
 			flaw := infer.Misfit(w.line(r), w.names[column], p.Type, w.cell(r, column).In(w.block.Text))
-			if err := w.log.Reject(w.in, flaw, w.text(r)); err != nil {
+			if err := w.log.Reject(w.in, flaw.At(w.offset(r, column)), w.text(r)); err != nil {
 				return nil, err
 			}
 		}

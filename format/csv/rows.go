@@ -179,24 +179,31 @@ func (s *splitter) miscount(r row) (flaw infer.Flaw, found bool) {
 	if flaw.Remedy = "quote values that hold the separator, check --separator and --skip"; count < named {
 		flaw.Remedy = "read what it lacks as NULL with --pad-short-rows"
 	}
-	return flaw, true
+	return flaw.At(s.offset(r, named)), true
+}
+
+// offset is where a field starts in the text of its row, or the row's end if it is too short.
+func (s *splitter) offset(r row, column int) int {
+	return int(s.cell(r, column).Start - (s.ends[r.first] + 1))
 }
 
 func (s *splitter) misspelling(r row) (flaw infer.Flaw, found bool) {
+	rowStart := int(s.ends[r.first] + 1)
 	for i := r.first; i < r.last; i++ {
 		start, end := int(s.ends[i]+1), int(s.ends[i+1])
 		field, name := s.block.Text[start:end], s.names[min(int(i-r.first), len(s.names)-1)]
 		if len(field) > types.MaxValueBytes+len(`""`) {
-			return infer.TooLong(0, name), true
+			return infer.TooLong(0, name).At(start - rowStart), true
 		}
 		if !utf8.Valid(field) {
-			return infer.NotUTF8(0, fmt.Sprintf("column %q", name), string(field)), true
+			return infer.NotUTF8(0, fmt.Sprintf("column %q", name), string(field)).At(start - rowStart), true
 		}
 		for at := start; at < end; at++ {
 			if s.block.Masks[strayQuotes].Has(at) {
 				return infer.Flaw{
 					Reason: fmt.Sprintf("column %q has a quote that is neither doubled nor at the end of the field: %s", name, infer.Excerpt(string(field))),
 					Remedy: "use --quote none if quotes are ordinary characters in this file",
+					Offset: at - rowStart,
 				}, true
 			}
 		}

@@ -48,6 +48,13 @@ type Flaw struct {
 	Line   int64
 	Reason string
 	Remedy string // a flag that settles it, or nothing
+	Offset int    // of the flaw in its row
+}
+
+// At places the flaw at an offset in its row.
+func (f Flaw) At(offset int) Flaw {
+	f.Offset = offset
+	return f
 }
 
 // In is the error of a flaw whose row cannot be set aside.
@@ -60,14 +67,14 @@ func (f Flaw) In(in *stream.Input) error {
 
 // NotUTF8 is the flaw of text in another encoding.
 func NotUTF8(line int64, where, value string) Flaw {
-	return Flaw{line, fmt.Sprintf("%s has bytes that are not UTF-8: %s", where, Excerpt(value)),
-		"name the file's encoding, as in --encoding windows-1252"}
+	return Flaw{Line: line, Reason: fmt.Sprintf("%s has bytes that are not UTF-8: %s", where, Excerpt(value)),
+		Remedy: "name the file's encoding, as in --encoding windows-1252"}
 }
 
 // Misfit is the flaw of a value that its column's type cannot hold.
 func Misfit(line int64, column string, t types.Type, value string) Flaw {
-	return Flaw{line, fmt.Sprintf("column %q has %s, which its type %s cannot hold", column, Excerpt(value), t),
-		"give the column another type with --types, name a missing value with --null"}
+	return Flaw{Line: line, Reason: fmt.Sprintf("column %q has %s, which its type %s cannot hold", column, Excerpt(value), t),
+		Remedy: "give the column another type with --types, name a missing value with --null"}
 }
 
 // TooLong is the flaw of a value past types.MaxValueBytes.
@@ -90,7 +97,8 @@ func (l *Log) Reject(in *stream.Input, flaw Flaw, row string) error {
 		if flaw.Remedy != "" {
 			flaw.Remedy += ", or "
 		}
-		return in.FailAt(flaw.Line, "%s; %sset such rows aside with --rejects FILE", flaw.Reason, flaw.Remedy)
+		err := in.FailAt(flaw.Line, "%s; %sset such rows aside with --rejects FILE", flaw.Reason, flaw.Remedy)
+		return fault.Quote(err, row, flaw.Offset)
 	}
 	l.mu.Lock()
 	defer l.mu.Unlock()

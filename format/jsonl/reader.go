@@ -124,7 +124,7 @@ func (w *reader) flush(emit func(*vector.Batch) error) error {
 			}
 			w.good.Clear(row)
 			flaw := infer.Misfit(w.block.LineAt(int(w.records[row].Start)), w.names[i], c.out.Type, c.cells[row].In(text))
-			if err := w.reject(w.records[row], flaw); err != nil {
+			if err := w.reject(w.records[row], flaw.At(int(c.cells[row].Start-w.records[row].Start))); err != nil {
 				return err
 			}
 		}

@@ -8,6 +8,7 @@ import (
 	"github.com/colpack/colpack/format/infer"
 	"github.com/colpack/colpack/format/lines"
 	"github.com/colpack/colpack/format/stream"
+	"github.com/colpack/colpack/internal/fault"
 	"github.com/colpack/colpack/internal/memory"
 	"github.com/colpack/colpack/internal/types"
 )
@@ -196,14 +197,15 @@ func (w *splitter) syntaxFlaw() infer.Flaw {
 // check visits a record, or rejects it.
 func (w *splitter) check(record infer.Cell, suspect bool, visit func(infer.Cell, []member) error) error {
 	if w.scanner.problem != "" {
-		return w.reject(record, w.syntaxFlaw())
+		return w.reject(record, w.syntaxFlaw().At(w.scanner.at-int(record.Start)))
 	}
 	for i := 0; suspect && i < len(w.members); i++ {
 		m, line := w.members[i], w.block.LineAt(int(record.Start))
+		offset := int(m.value.Start - record.Start)
 		if value := m.value.In(w.block.Text); len(value) > types.MaxValueBytes+len(`""`) {
-			return w.reject(record, infer.TooLong(line, m.name))
+			return w.reject(record, infer.TooLong(line, m.name).At(offset))
 		} else if !utf8.ValidString(m.name) || !utf8.ValidString(value) {
-			return w.reject(record, infer.NotUTF8(line, fmt.Sprintf("column %q", m.name), value))
+			return w.reject(record, infer.NotUTF8(line, fmt.Sprintf("column %q", m.name), value).At(offset))
 		}
 	}
 	return visit(record, w.members)
@@ -212,7 +214,7 @@ func (w *splitter) check(record infer.Cell, suspect bool, visit func(infer.Cell,
 func (w *splitter) reject(record infer.Cell, flaw infer.Flaw) error {
 	if w.log == nil {
 		if w.skipped == nil {
-			w.skipped = flaw.In(w.in)
+			w.skipped = fault.Quote(flaw.In(w.in), record.In(w.block.Text), flaw.Offset)
 		}
 		return nil
 	}
