@@ -12,9 +12,10 @@ import (
 func (a *app) compact() *cobra.Command {
 	var o colpack.CompactOptions
 	command := &cobra.Command{
-		Use:   "compact DATASET",
-		Short: "Merge a dataset's small files, and drop its deleted rows",
-		Args:  cobra.ExactArgs(1),
+		Use:     "compact DATASET",
+		Short:   "Merge a dataset's small files, and drop its deleted rows",
+		Example: "  colpack compact trips.colpack --sort-by zone,started",
+		Args:    takes(1, 1, "one dataset"),
 		RunE: a.withDB(func(ctx context.Context, db *colpack.DB, args []string) error {
 			start := time.Now()
 			d, err := db.Dataset(args[0])

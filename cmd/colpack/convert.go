@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"strings"
 	"time"
 
@@ -14,7 +15,7 @@ import (
 
 func (a *app) convert() *cobra.Command {
 	var read readFlags
-	var format formatFlag
+	var output outputFlags
 	var o colpack.WriteOptions
 	var replace *pflag.Flag
 	command := &cobra.Command{
@@ -25,8 +26,10 @@ func (a *app) convert() *cobra.Command {
 A source is a file, a glob, a folder or a dataset, and - is standard input or output.
 The extensions are .colpack, .csv, .tsv, .jsonl, .ndjson, .json, .parquet and .arrow;
 text may add .gz or .zst. The target appears whole or not at all.`,
-		Example: "  colpack convert 'trips-*.csv' trips.colpack --sort-by started",
-		Args:    cobra.MinimumNArgs(2),
+		Example: `  colpack convert 'trips-*.csv' all.colpack --sort-by started
+  colpack convert trips.csv all.colpack --append
+  colpack convert all.colpack all.parquet`,
+		Args: takes(2, -1, "sources and then a target"),
 		RunE: a.withDB(func(ctx context.Context, db *colpack.DB, args []string) error {
 			start, target := time.Now(), args[len(args)-1]
 			switch {
@@ -45,10 +48,13 @@ text may add .gz or .zst. The target appears whole or not at all.`,
 			if err != nil {
 				return err
 			}
-			o.Format = string(format)
-			written, err := a.write(ctx, source, target, o)
-			if err == nil {
-				a.summarize(written, target, time.Since(start))
+			output.path = target
+			written, err := a.write(ctx, source, output, o)
+			switch {
+			case err == nil:
+				a.tellConverted(written, target, time.Since(start))
+			case errors.Is(err, colpack.ErrExists) && !o.Overwrite && !o.Append:
+				err = hinted{err, "--overwrite replaces a target, and --append adds to a dataset"}
 			}
 			return err
 		}),
@@ -62,13 +68,15 @@ text may add .gz or .zst. The target appears whole or not at all.`,
 	flags.BoolVar(&o.AllowEmpty, "allow-empty", false, "let --replace-where delete although the source has no rows")
 	flags.BoolVar(&o.AllowRename, "allow-rename", false, "append a source that both lacks a column and adds one")
 	flags.StringVar(&o.SortBy, "sort-by", "", "cluster the rows by `COLUMNS`, so that filters on them skip more")
-	flags.StringVar(&o.Compression, "compression", "", "max for a smaller, slower dataset; gzip or zstd for files, and for Parquet also snappy or none")
-	flags.Var(&format, "format", "format of a target file (default by extension)")
+	flags.StringVar(&o.Compression, "compression", "", "`KIND`: max for a smaller, slower dataset; gzip or zstd for files, and for Parquet also snappy or none")
+	flags.Var(&output.format, "format", "format of a target file (default by extension)")
+	completeWith(command, "format", outputFormats...)
+	completeWith(command, "compression", "max", "gzip", "zstd", "snappy", "none")
 	read.addTo(command)
 	return command
 }
 
-func (a *app) summarize(written colpack.Written, target string, took time.Duration) {
+func (a *app) tellConverted(written colpack.Written, target string, took time.Duration) {
 	for _, path := range written.Held {
 		say(a.stderr, "skipped %s, which the dataset already holds; --again appends it anyway", path)
 	}
@@ -76,11 +84,7 @@ func (a *app) summarize(written colpack.Written, target string, took time.Durati
 		say(a.stderr, "%s", note)
 	}
 	if len(written.Columns) > 0 {
-		columns := make([]string, len(written.Columns))
-		for i, c := range written.Columns {
-			columns[i] = c.Name + " " + c.Type
-		}
-		say(a.stderr, "columns: %s", strings.Join(columns, ", "))
+		say(a.stderr, "columns: %s", listColumns(written.Columns))
 	}
 	if written.Deleted > 0 {
 		say(a.stderr, "replaced %s", counted(written.Deleted, "row"))
@@ -90,6 +94,14 @@ func (a *app) summarize(written colpack.Written, target string, took time.Durati
 		size = " (" + humanize.Bytes(uint64(written.Bytes)) + ")"
 	}
 	say(a.stderr, "wrote %s%s to %s in %s", counted(written.Rows, "row"), size, target, took.Round(time.Millisecond))
+}
+
+func listColumns(columns []colpack.Column) string {
+	texts := make([]string, len(columns))
+	for i, c := range columns {
+		texts[i] = c.Name + " " + c.Type
+	}
+	return strings.Join(texts, ", ")
 }
 
 // counted is "1 row" or "1,000 rows".

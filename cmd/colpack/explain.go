@@ -14,13 +14,16 @@ func (a *app) explain() *cobra.Command {
 	command := &cobra.Command{
 		Use:   `explain "SQL" | -f FILE`,
 		Short: "Show how a query runs, and how many chunks it skips",
-		Args:  cobra.MaximumNArgs(1),
+		Example: `  colpack explain -d . "from trips where started >= '2026-03-05'"
+  colpack explain -d . --analyze "select zone, median(fare) from trips group by 1"`,
+		ValidArgsFunction: cobra.NoFileCompletions,
+		Args:              takes(0, 1, "the SQL in quotes, as one argument"),
 		RunE: a.withDB(func(ctx context.Context, db *colpack.DB, args []string) error {
-			statements, err := a.statements(db, &script, args)
+			statements, err := a.statements(ctx, db, &script, args)
 			if err != nil {
 				return err
 			}
-			if results(statements) != len(statements) {
+			if countQueries(statements) != len(statements) {
 				return usagef("explain takes only queries; in a script for the command query, write EXPLAIN before one")
 			}
 			explain := (*colpack.Frame).Explain
@@ -38,6 +41,6 @@ func (a *app) explain() *cobra.Command {
 		}),
 	}
 	script.addTo(command)
-	command.Flags().BoolVar(&analyze, "analyze", false, "run the query, and add each step's rows, time, memory and spilled bytes")
+	command.Flags().BoolVar(&analyze, "analyze", false, "run the query, and add each step's share of the time, and its rows, memory and spilled bytes")
 	return command
 }

@@ -11,12 +11,15 @@ func (a *app) head() *cobra.Command {
 	var rows uint32
 	command := a.glance("head PATH...", "Print the first rows of a dataset or of files",
 		func(f *colpack.Frame) *colpack.Frame { return f.Limit(int64(rows)) })
+	command.Example = "  colpack head trips.csv -n 3"
 	command.Flags().Uint32VarP(&rows, "rows", "n", 10, "number of rows")
 	return command
 }
 
 func (a *app) schema() *cobra.Command {
-	return a.glance("schema PATH...", "Print the columns and types of a dataset or of files", (*colpack.Frame).Describe)
+	command := a.glance("schema PATH...", "Print the columns and types of a dataset or of files", (*colpack.Frame).Describe)
+	command.Example = "  colpack schema trips.csv"
+	return command
 }
 
 // glance makes a subcommand that prints something of a source without reading all of it.
@@ -26,7 +29,7 @@ func (a *app) glance(use, short string, view func(*colpack.Frame) *colpack.Frame
 	command := &cobra.Command{
 		Use:   use,
 		Short: short,
-		Args:  cobra.MinimumNArgs(1),
+		Args:  takes(1, -1, "a dataset or files"),
 		RunE: a.withDB(func(ctx context.Context, db *colpack.DB, paths []string) error {
 			source, err := read.open(db, paths...)
 			if err != nil {

@@ -5,13 +5,14 @@ import (
 
 	"github.com/colpack/colpack"
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 )
 
 // readFlags say how to read files.
 type readFlags struct{ options colpack.ReadOptions }
 
 func (f *readFlags) addTo(command *cobra.Command) {
-	flags := command.Flags()
+	flags := &pflag.FlagSet{}
 	flags.StringVar(&f.options.Format, "input-format", "", "`FORMAT` of the sources: csv, tsv, json, jsonl, lines, parquet or arrow (default by extension)")
 	flags.BoolVar(&f.options.Filename, "filename", false, "add each row's source path as a column")
 	flags.StringVar(&f.options.Types, "types", "", "declare the `TYPES` of some columns, as in 'zip VARCHAR, day DATE'")
@@ -27,6 +28,9 @@ func (f *readFlags) addTo(command *cobra.Command) {
 			flags.Func(s.Name, s.Help, add)
 		}
 	}
+	flags.VisitAll(func(f *pflag.Flag) { f.Annotations = map[string][]string{readsFiles: {}} })
+	command.Flags().AddFlagSet(flags)
+	completeWith(command, "input-format", "csv", "tsv", "json", "jsonl", "lines", "parquet", "arrow")
 }
 
 // open gives the rows of some paths.

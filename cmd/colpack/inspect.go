@@ -18,9 +18,10 @@ import (
 func (a *app) inspect() *cobra.Command {
 	var asJSON bool
 	command := &cobra.Command{
-		Use:   "inspect DATASET",
-		Short: "Show a dataset's files, chunks, encodings and bytes by column",
-		Args:  cobra.ExactArgs(1),
+		Use:     "inspect DATASET",
+		Short:   "Show where a dataset's bytes go, and how well it is clustered",
+		Example: "  colpack inspect trips.colpack",
+		Args:    takes(1, 1, "one dataset"),
 		RunE: a.withDB(func(ctx context.Context, db *colpack.DB, args []string) error {
 			d, err := db.Dataset(args[0])
 			if err != nil {
@@ -33,7 +34,7 @@ func (a *app) inspect() *cobra.Command {
 			if !asJSON {
 				return printInfo(a.stdout, info)
 			}
-			encoder := json.NewEncoder(a.stdout)
+			encoder := json.NewEncoder(a.stdout.forData())
 			encoder.SetIndent("", "  ")
 			return encoder.Encode(info)
 		}),
@@ -50,18 +51,37 @@ func printInfo(out io.Writer, info *colpack.DatasetInfo) error {
 	if info.Deleted > 0 {
 		fmt.Fprintf(w, "the figures below also count %s, which compact drops\n", counted(info.Deleted, "deleted row"))
 	}
-	fmt.Fprintln(w, "\ncolumn\ttype\tsize\tnulls\tdistinct\tsorted\tblocks by encoding")
+	fmt.Fprintln(w, "\ncolumn\ttype\tsize\tshare\tnulls\tdistinct\tclustered\tencodings")
 	for _, c := range info.Columns {
 		var encodings []string
 		for _, name := range slices.Sorted(maps.Keys(c.Encodings)) {
-			encodings = append(encodings, fmt.Sprint(name, " ", c.Encodings[name]))
+			if len(c.Encodings) > 1 {
+				name += fmt.Sprint(" ×", c.Encodings[name])
+			}
+			encodings = append(encodings, name)
 		}
-		fmt.Fprintf(w, "%s\t%s\t%s\t%s\t~%s\t%t\t%s\n", colpack.Printable(c.Name), colpack.Printable(c.Type), size(c.Bytes),
-			humanize.Comma(c.Nulls), humanize.Comma(c.Distinct), c.Sorted, strings.Join(encodings, ", "))
+		fmt.Fprintf(w, "%s\t%s\t%s\t%s\t%s\t~%s\t%s\t%s\n", colpack.Printable(c.Name), colpack.Printable(c.Type), size(c.Bytes),
+			shareOf(c.Bytes, info.Bytes), humanize.Comma(c.Nulls), humanize.Comma(c.Distinct), clustering(c.Sorted, c.Clustering), strings.Join(encodings, ", "))
 	}
 	fmt.Fprintln(w, "\nfile\trows\tchunks\tsize")
 	for _, f := range info.Files {
 		fmt.Fprintf(w, "%s\t%s\t%d\t%s\n", colpack.Printable(f.Name), humanize.Comma(f.Rows), f.Chunks, size(f.Bytes))
 	}
 	return w.Flush()
+}
+
+// shareOf is a percentage with a bar.
+func shareOf(part, whole int64) string {
+	share := float64(part) / float64(max(whole, 1))
+	return strings.TrimRight(fmt.Sprintf("%3.0f%% %s", 100*share, strings.Repeat("█", int(share*10+0.5))), " ")
+}
+
+func clustering(sorted bool, share *float64) string {
+	switch {
+	case sorted:
+		return "sorted"
+	case share == nil:
+		return "-"
+	}
+	return fmt.Sprintf("%.0f%%", 100**share)
 }

@@ -4,12 +4,9 @@ package main
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"os"
-	"os/signal"
 	"runtime/debug"
-	"syscall"
 
 	"github.com/spf13/cobra"
 )
@@ -19,35 +16,39 @@ const (
 	exitFailure     = 1
 	exitUsage       = 2
 	exitInterrupted = 130
+	exitTerminated  = 143
 )
 
 func main() {
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	context.AfterFunc(ctx, stop) // a second Ctrl-C ends the process at once
-	os.Exit(run(ctx, os.Args[1:], os.Stdin, os.Stdout, os.Stderr))
+	a := newApp(os.Stdin, os.Stdout, os.Stderr)
+	os.Exit(a.run(a.signals.listen(), os.Args[1:]))
 }
 
 // app is what every subcommand works with.
 type app struct {
 	stdin          io.Reader
-	stdout, stderr io.Writer
+	stdout, stderr *screen
+	progress       *progress // nil unless standard error is a terminal
+	signals        signals
 	resources      resourceFlags
 	started        bool // the command line was understood
 }
 
-// usageError is a mistake in the command line.
-type usageError struct{ error }
+func newApp(stdin io.Reader, stdout, stderr io.Writer) *app {
+	a := &app{stdin: stdin, stdout: newScreen(stdout), stderr: newScreen(stderr)}
+	if a.stderr.escapes {
+		a.progress = newProgress(a.stdout, a.stderr)
+	}
+	return a
+}
 
-func usagef(format string, args ...any) error { return usageError{fmt.Errorf(format, args...)} }
-
-func run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.Writer) (status int) {
+func (a *app) run(ctx context.Context, args []string) (status int) {
 	defer func() {
 		if p := recover(); p != nil {
-			fmt.Fprintln(stderr, "colpack: internal error:", p)
+			say(a.stderr, "colpack: internal error: %v", p)
 			status = exitFailure
 		}
 	}()
-	a := &app{stdin: stdin, stdout: stdout, stderr: stderr}
 	root := a.root()
 	root.SetArgs(args)
 	command, err := root.ExecuteContextC(ctx)
@@ -56,14 +57,14 @@ func run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 	case err == nil:
 		return 0
 	case ctx.Err() != nil:
-		fmt.Fprintln(stderr, "colpack: interrupted")
-		return exitInterrupted
+		say(a.stderr, "colpack: interrupted")
+		return statusAfter(context.Cause(ctx))
 	case isUsage || !a.started:
-		report(stderr, err)
-		fmt.Fprintf(stderr, "Run '%s --help' for usage.\n", command.CommandPath())
+		a.report(err)
+		say(a.stderr, "Run '%s --help' for usage.", command.CommandPath())
 		return exitUsage
 	}
-	report(stderr, err)
+	a.report(err)
 	return exitFailure
 }
 
@@ -71,8 +72,10 @@ func (a *app) root() *cobra.Command {
 	root := &cobra.Command{
 		Use:   "colpack",
 		Short: "Convert CSV, JSON and Parquet to compressed datasets, and query data larger than memory",
-		Example: `  colpack convert trips.csv trips.colpack
-  colpack query -d . "select zone, sum(fare) from trips group by 1"`,
+		Example: `  colpack describe trips.csv
+  colpack convert trips.csv trips.colpack
+  colpack query -d . "select zone, sum(fare) from trips group by 1" --chart
+  colpack shell -d .`,
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
@@ -81,7 +84,10 @@ func (a *app) root() *cobra.Command {
 	}
 	root.SetOut(a.stdout)
 	root.SetErr(a.stderr)
+	root.SetFlagErrorFunc(suggestFlag)
+	root.SetUsageFunc(a.usage)
 	a.resources.addTo(root)
-	root.AddCommand(a.convert(), a.query(), a.explain(), a.head(), a.schema(), a.describe(), a.inspect(), a.verify(), a.compact())
+	cobra.EnableCommandSorting = false
+	root.AddCommand(a.convert(), a.query(), a.shell(), a.explain(), a.head(), a.schema(), a.describe(), a.inspect(), a.verify(), a.compact())
 	return root
 }

@@ -16,7 +16,9 @@ func TestScripts(t *testing.T) { testscript.Run(t, testscript.Params{Dir: "testd
 
 func TestExitStatus(t *testing.T) {
 	t.Chdir(t.TempDir())
-	status := func(ctx context.Context, args ...string) int { return run(ctx, args, os.Stdin, io.Discard, io.Discard) }
+	status := func(ctx context.Context, args ...string) int {
+		return newApp(os.Stdin, io.Discard, io.Discard).run(ctx, args)
+	}
 	for line, want := range map[string]int{
 		"query|select 1":                       0,
 		"--help":                               0,

@@ -3,52 +3,52 @@ package main
 import (
 	"errors"
 	"fmt"
-	"io"
 	"strings"
 
 	"github.com/colpack/colpack"
 	"github.com/mattn/go-runewidth"
 )
 
-// say prints text, which may hold users' data, with its control characters escaped.
-func say(w io.Writer, format string, args ...any) {
-	for line := range strings.SplitSeq(fmt.Sprintf(format, args...), "\n") {
-		fmt.Fprintln(w, colpack.Printable(line))
-	}
+// hinted is an error of the library with the flags that settle it.
+type hinted struct {
+	error
+	hint string
 }
 
-// report prints an error and, if it has a place in the SQL, that line with a mark under the place.
-func report(w io.Writer, err error) {
-	say(w, "colpack: %v", err)
+func (h hinted) Unwrap() error { return h.error }
+
+// report prints an error and, if it has a place in the SQL or in a file, that line with a caret.
+func (a *app) report(err error) {
+	fmt.Fprint(a.stderr, a.stderr.paint(red, "colpack:"), " ")
+	say(a.stderr, "%s", strings.ReplaceAll(strings.TrimSpace(err.Error()), "\t", "  "))
 	e, ok := errors.AsType[*colpack.QueryError](err)
-	if !ok || e.Line == 0 {
-		return
+	switch {
+	case !ok:
+	case e.Input != "":
+		a.stderr.quote(e.Input, e.InputOffset)
+	case e.Line > 0:
+		a.stderr.quote(e.SQL, e.Offset)
 	}
-	const contextWidth = 50
-	shown := func(text string) string { return colpack.Printable(strings.ReplaceAll(text, "\t", " ")) }
-	before := shown(e.SQL[strings.LastIndexByte(e.SQL[:e.Offset], '\n')+1 : e.Offset])
-	if excess := runewidth.StringWidth(before) - contextWidth; excess > 0 {
-		before = runewidth.TruncateLeft(before, excess, "...")
+	if h, ok := errors.AsType[hinted](err); ok {
+		say(a.stderr, "hint: %s", h.hint)
+	} else if errors.Is(err, colpack.ErrUnknownDataset) && e != nil && e.Line > 0 {
+		say(a.stderr, "hint: -d FOLDER and -t NAME=PATH name tables, and from 'PATH' reads a file")
 	}
-	after, _, _ := strings.Cut(e.SQL[e.Offset:], "\n")
-	after = runewidth.Truncate(shown(strings.TrimSuffix(after, "\r")), contextWidth, "...")
-	fmt.Fprintf(w, "  %s%s\n  %*s^\n", before, after, runewidth.StringWidth(before), "")
 }
 
-// terminal escapes the control characters in data that is written in a format for programs.
-type terminal struct{ io.Writer }
+// quote prints as much of the line around an offset in text as fits, and a caret under that place.
+func (s *screen) quote(text string, offset int) {
+	const indent, ellipsis = "  ", "…"
+	shown := func(text string) string { return colpack.Printable(strings.ReplaceAll(text, "\t", " ")) }
+	before := shown(text[strings.LastIndexByte(text[:offset], '\n')+1 : offset])
+	after, _, _ := strings.Cut(text[offset:], "\n")
+	after = shown(strings.TrimSuffix(after, "\r"))
 
-func (t terminal) Write(p []byte) (int, error) {
-	var shown strings.Builder
-	for text := string(p); text != ""; {
-		end := strings.IndexAny(text, "\n\t")
-		if end < 0 {
-			shown.WriteString(colpack.Printable(text))
-			break
-		}
-		shown.WriteString(colpack.Printable(text[:end]) + text[end:end+1])
-		text = text[end+1:]
+	room := max(s.width()-len(indent)-1, 20)
+	if excess := runewidth.StringWidth(before) - (room - min(runewidth.StringWidth(after), room/3)); excess > 0 {
+		before = runewidth.TruncateLeft(before, excess+1, ellipsis)
 	}
-	_, err := io.WriteString(t.Writer, shown.String())
-	return len(p), err
+	column := runewidth.StringWidth(before)
+	fmt.Fprintln(s, indent+before+runewidth.Truncate(after, room-column, ellipsis))
+	fmt.Fprintln(s, indent+strings.Repeat(" ", column)+s.paint(red, "^"))
 }

@@ -37,8 +37,17 @@ func (f *resourceFlags) addTo(root *cobra.Command) {
 	flags.Var(&f.maxSpill, "max-spill", "most that a statement may spill (default no limit but the disk)")
 }
 
-// withDB makes the body of a subcommand, which gets a DB within the limits that the flags set.
-func (a *app) withDB(body func(ctx context.Context, db *colpack.DB, args []string) error) func(*cobra.Command, []string) error {
+// job is the body of a subcommand.
+type job func(ctx context.Context, db *colpack.DB, args []string) error
+
+// withDB gives a job a DB within the limits that the flags set, and shows its progress.
+func (a *app) withDB(body job) func(*cobra.Command, []string) error {
+	return a.withUnwatchedDB(func(ctx context.Context, db *colpack.DB, args []string) error {
+		return a.progress.during(ctx, func(ctx context.Context) error { return body(ctx, db, args) })
+	})
+}
+
+func (a *app) withUnwatchedDB(body job) func(*cobra.Command, []string) error {
 	return func(command *cobra.Command, args []string) error {
 		a.started = true
 		f := a.resources

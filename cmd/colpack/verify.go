@@ -9,9 +9,10 @@ import (
 
 func (a *app) verify() *cobra.Command {
 	return &cobra.Command{
-		Use:   "verify DATASET",
-		Short: "Check every checksum and zone map of a dataset",
-		Args:  cobra.ExactArgs(1),
+		Use:     "verify DATASET",
+		Short:   "Check every checksum and zone map of a dataset",
+		Example: "  colpack verify trips.colpack",
+		Args:    takes(1, 1, "one dataset"),
 		RunE: a.withDB(func(ctx context.Context, db *colpack.DB, args []string) error {
 			d, err := db.Dataset(args[0])
 			if err == nil {

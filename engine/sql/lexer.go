@@ -34,6 +34,13 @@ var symbols = strings.Fields(`!~~* !~~ ~~* ~~~ !~* ~* ->> :: := => -> <= >= <> !
 type lexer struct {
 	text   string
 	offset int
+	// unfinished says that the text ended inside a string, a name or a comment.
+	unfinished bool
+}
+
+func (l *lexer) failUnfinished(at Pos, format string, args ...any) {
+	l.unfinished = true
+	failf(at, format, args...)
 }
 
 func (l *lexer) rest() string { return l.text[l.offset:] }
@@ -111,7 +118,7 @@ func (l *lexer) skipBlockComment() {
 	for depth := 0; ; {
 		switch rest := l.rest(); {
 		case rest == "":
-			failf(at, "this comment never ends")
+			l.failUnfinished(at, "this comment never ends")
 		case strings.HasPrefix(rest, "/*"):
 			depth++
 			l.offset += 2
@@ -133,7 +140,7 @@ func (l *lexer) quoted(at Pos, what string) string {
 	for end := 1; ; end++ {
 		n := strings.Index(rest[end:], quote)
 		if n < 0 {
-			failf(at, "this %s has no closing %s", what, quote)
+			l.failUnfinished(at, "this %s has no closing %s", what, quote)
 		}
 		end += n + 1
 		if !strings.HasPrefix(rest[end:], quote) {
@@ -164,7 +171,7 @@ func (l *lexer) escaped(at Pos) string {
 			value, rest = append(value, rest[0]), rest[1:]
 		}
 	}
-	failf(at, "this string has no closing '")
+	l.failUnfinished(at, "this string has no closing '")
 	return ""
 }
 
@@ -181,7 +188,7 @@ func (l *lexer) dollar(at Pos) token {
 	tag := "$" + name + "$"
 	value, _, closed := strings.Cut(l.rest()[1:], tag)
 	if !closed {
-		failf(at, "this string has no closing %s", tag)
+		l.failUnfinished(at, "this string has no closing %s", tag)
 	}
 	l.offset += 1 + len(value) + len(tag)
 	return token{kind: stringToken, text: value}
