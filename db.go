@@ -2,9 +2,10 @@ package colpack
 
 import (
 	"cmp"
+	"context"
+	"errors"
 	"io"
 	"os"
-	"path/filepath"
 	"runtime"
 	"strings"
 
@@ -12,6 +13,7 @@ import (
 	"github.com/colpack/colpack/engine/exec"
 	"github.com/colpack/colpack/internal/fault"
 	"github.com/colpack/colpack/internal/machine"
+	"github.com/colpack/colpack/internal/vfs"
 )
 
 // Sizes in bytes.
@@ -49,7 +51,13 @@ type Options struct {
 	TrustSQL bool
 	// Stdin is what the path "-" reads.
 	Stdin io.Reader
+	// S3 lets paths start with s3://. Make one with New in the package
+	// github.com/colpack/colpack/s3.
+	S3 ObjectStore
 }
+
+// ObjectStore is a client of object storage. Its methods are for colpack, and may change.
+type ObjectStore = vfs.Objects
 
 // DB runs queries within one memory budget, and holds the tables that SQL can name.
 type DB struct{ engine *engine.Engine }
@@ -78,6 +86,7 @@ func Open(o Options) (*DB, error) {
 		MaxSpillBytes: o.MaxSpill,
 		TrustSQL:      o.TrustSQL,
 		Stdin:         o.Stdin,
+		Objects:       o.S3,
 	})}, nil
 }
 
@@ -107,13 +116,13 @@ func (db *DB) RegisterFolder(path string) error {
 	if err := db.check(); err != nil {
 		return err
 	}
-	entries, err := os.ReadDir(path)
-	if err != nil {
+	entries, err := db.engine.FS(context.Background()).List(path)
+	if err != nil && !errors.Is(err, vfs.ErrNoObjects) {
 		return err
 	}
 	for _, entry := range entries {
-		if name, ok := strings.CutSuffix(entry.Name(), engine.DatasetExtension); ok && !strings.HasPrefix(entry.Name(), ".") {
-			db.engine.Register(name, engine.Dataset{Path: filepath.Join(path, entry.Name())})
+		if name, ok := strings.CutSuffix(entry.Name, engine.DatasetExtension); ok && !strings.HasPrefix(entry.Name, ".") {
+			db.engine.Register(name, engine.Dataset{Path: vfs.Join(path, entry.Name)})
 		}
 	}
 	db.engine.SetFolder(path)

@@ -11,7 +11,7 @@ import (
 // from its own layer and those below.
 var layers = [][]string{
 	{"kernels"}, {"internal"}, {"zonemap"}, {"format"}, {"chunk"}, {"dataset"},
-	{"scan", "spill"}, {"engine"}, {""}, {"cmd", "sqldriver", "examples"},
+	{"scan", "spill"}, {"engine"}, {"", "s3"}, {"cmd", "sqldriver", "examples"},
 }
 
 func TestImportsRunOneWay(t *testing.T) {
@@ -36,6 +36,18 @@ func TestImportsRunOneWay(t *testing.T) {
 			if to := layerOf(imported); to > from || from == top && to < top-1 {
 				t.Errorf("%s must not import %s", paths[0], imported)
 			}
+		}
+	}
+}
+
+func TestLocalProgramsDoNotLinkTheS3Client(t *testing.T) {
+	linked, err := exec.Command("go", "list", "-deps", ".", "./sqldriver").Output()
+	if err != nil || !strings.Contains(string(linked), "colpack/dataset") {
+		t.Fatalf("cannot list the dependencies: %v", err)
+	}
+	for _, unwanted := range []string{"github.com/aws/", "colpack/s3"} {
+		if strings.Contains(string(linked), unwanted) {
+			t.Errorf("the root package links %s", unwanted)
 		}
 	}
 }

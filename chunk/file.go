@@ -77,7 +77,7 @@ func (f *File) readFooter(ctx context.Context, id Identity) error {
 	if string(trailer[kernels.Padding+spanBytes:]) != magic || at.checksum != id.Checksum {
 		return f.damaged("trailer", errors.New("it is not that of the file which the manifest lists"))
 	}
-	footer, err := f.readMetadata(ctx, at, "footer", 8+4*id.Chunks+2*spanBytes*len(f.schema))
+	footer, err := f.readMetadata(ctx, nil, at, "footer", 8+4*id.Chunks+2*spanBytes*len(f.schema))
 	if err != nil {
 		return err
 	}
@@ -102,7 +102,7 @@ func (f *File) holds(s span) bool {
 }
 
 // readMetadata reads a span of a known length, to keep while f is open.
-func (f *File) readMetadata(ctx context.Context, s span, place string, length int) ([]byte, error) {
+func (f *File) readMetadata(ctx context.Context, fetch *Fetch, s span, place string, length int) ([]byte, error) {
 	if !f.holds(s) || int(s.length) != length {
 		return nil, f.damaged(place, errLayout)
 	}
@@ -111,7 +111,11 @@ func (f *File) readMetadata(ctx context.Context, s span, place string, length in
 	}
 	f.heldBytes.Add(int64(length))
 	data := make([]byte, length)
-	if err := f.read(ctx, data, s.offset); err != nil {
+	fetched, err := fetch.wait(s)
+	if copy(data, fetched) < length && err == nil {
+		err = f.read(ctx, data, s.offset)
+	}
+	if err != nil {
 		return nil, err
 	}
 	if checksum(data) != s.checksum {
@@ -159,7 +163,9 @@ type Column struct {
 }
 
 // Column gives a column's index, which it reads on first use.
-func (f *File) Column(ctx context.Context, i int) (*Column, error) {
+func (f *File) Column(ctx context.Context, i int) (*Column, error) { return f.column(ctx, i, nil) }
+
+func (f *File) column(ctx context.Context, i int, fetch *Fetch) (*Column, error) {
 	if c := f.columns[i].Load(); c != nil {
 		return c, nil
 	}
@@ -173,7 +179,7 @@ func (f *File) Column(ctx context.Context, i int) (*Column, error) {
 	c.layout = zonemap.LayoutOf(c.Type)
 	spansEnd := chunks * spanBytes
 	chunksEnd := spansEnd + chunks*c.layout.ExtentBytes()
-	index, err := f.readMetadata(ctx, readSpan(entry), fmt.Sprintf("index of column %q", c.Name), chunksEnd+f.firstZone[chunks]*c.layout.ExtentBytes())
+	index, err := f.readMetadata(ctx, fetch, readSpan(entry), fmt.Sprintf("index of column %q", c.Name), chunksEnd+f.firstZone[chunks]*c.layout.ExtentBytes())
 	if err != nil {
 		return nil, err
 	}

@@ -18,6 +18,8 @@ type Lease struct {
 	// Mapped asks for the file's mapping. Without it, or where the budget
 	// has no room for that, bytes are read into a buffer that is reused.
 	Mapped bool
+	// Fetch, unless nil, may be bringing the bytes already.
+	Fetch *Fetch
 
 	pinned       *vfs.File
 	at           span
@@ -70,6 +72,9 @@ func (l *Lease) fetch(c *Column, place int, s span) (data []byte, sound bool, er
 	l.Release()
 	if !c.file.holds(s) {
 		return nil, false, c.damaged(place, errLayout)
+	}
+	if data, err = l.Fetch.wait(s); err != nil {
+		return nil, false, err
 	}
 	if l.Mapped && s.length > 0 {
 		if data = c.file.file.Pin(s.offset, s.paddedEnd()); data != nil {

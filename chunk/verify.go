@@ -20,7 +20,13 @@ func (c *Column) Blocks(ctx context.Context, account *memory.Account, visit func
 	if err != nil {
 		return err
 	}
+	defer func() { lease.Fetch.Close() }()
+	fetched := 0
 	for chunk := range c.file.rows {
+		if chunk == fetched {
+			lease.Fetch.Close()
+			lease.Fetch, fetched = c.fetchFrom(ctx, account, chunk)
+		}
 		block, err := lease.Block(c, chunk, shared)
 		if err == nil {
 			err = visit(chunk, block)

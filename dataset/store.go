@@ -219,9 +219,10 @@ func (s *Snapshot) Reopen(fsys vfs.FS) (*Snapshot, error) {
 }
 
 // MappingAllowance is the most bytes of files that may be mapped and resident.
+// It is negative for objects, which cannot be mapped.
 func (s *Snapshot) MappingAllowance() int64 {
 	if s.IsRemote() {
-		return 0
+		return -1
 	}
 	return s.store.pages.Allowance()
 }

@@ -78,7 +78,7 @@ func (f Files) table(r *Run) (scan.Table, error) {
 		return nil, fault.New(fault.InvalidArgument, "standard input was read already; to use it twice, store it with CREATE TABLE AS")
 	}
 	o := f.Options
-	o.Budget, o.Stdin, o.TempDir = r.engine.Budget, r.engine.Stdin, r.engine.SpillFolder
+	o.Budget, o.FS, o.Stdin, o.TempDir = r.engine.Budget, r.fs(), r.engine.Stdin, r.engine.SpillFolder
 	source, err := files.Open(r.ctx, f.Paths, o)
 	if err != nil {
 		return nil, err

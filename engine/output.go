@@ -14,14 +14,29 @@ import (
 	"github.com/colpack/colpack/internal/vfs"
 )
 
-// output is a file that is written under a hidden name, and takes its own only when it is whole.
+// output is a file that a statement writes.
+type output interface {
+	io.Writer
+	// isStream says that what is written cannot be taken back.
+	isStream() bool
+	rewind() error
+	// commit makes the file durable under its own name, and returns its size.
+	commit() (int64, error)
+	// discard removes the file, unless it was committed.
+	discard()
+}
+
+// localOutput is written under a hidden name, and takes its own only when it is whole.
 // A device or a pipe is written directly.
-type output struct {
+type localOutput struct {
 	*os.File
 	path string // empty for a device or a pipe
 }
 
-func createOutput(path string, replace bool) (*output, error) {
+func createOutput(fsys vfs.FS, path string, replace bool) (output, error) {
+	if vfs.IsRemote(path) {
+		return createObjectOutput(fsys, path, replace)
+	}
 	// Such a name may lead to a file that the shell has open, which must not be replaced.
 	isDescriptor := path == "/dev/stdout" || path == "/dev/stderr" || strings.HasPrefix(path, "/dev/fd/") || strings.HasPrefix(path, "/proc/")
 	if target, err := filepath.EvalSymlinks(path); err == nil && isRegular(target) && !isDescriptor {
@@ -34,15 +49,15 @@ func createOutput(path string, replace bool) (*output, error) {
 		return nil, fault.New(fault.Exists, "%s is a folder, so a file cannot be written there", path)
 	case isDescriptor || !existing.Mode().IsRegular():
 		f, err := os.OpenFile(path, os.O_WRONLY|os.O_APPEND, 0)
-		return &output{File: f}, err
+		return &localOutput{File: f}, err
 	case !replace:
-		return nil, fault.New(fault.Exists, "%s exists already; ask to overwrite it", path)
+		return nil, outputExists(path)
 	}
 	f, err := vfs.CreateFile(filepath.Join(filepath.Dir(path), ".colpack-"+rand.Text()+".tmp"))
 	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
 		return nil, &fs.PathError{Op: "create", Path: path, Err: pathErr.Err}
 	}
-	o := &output{f.File, path}
+	o := &localOutput{f.File, path}
 	if existing != nil { // a private file stays private
 		if err := f.Chmod(existing.Mode().Perm()); err != nil {
 			o.discard()
@@ -57,15 +72,14 @@ func isRegular(path string) bool {
 	return err == nil && info.Mode().IsRegular()
 }
 
-func (o *output) isStream() bool { return o.path == "" }
+func (o *localOutput) isStream() bool { return o.path == "" }
 
-func (o *output) rewind() error {
+func (o *localOutput) rewind() error {
 	_, err := o.Seek(0, io.SeekStart)
 	return cmp.Or(err, o.Truncate(0))
 }
 
-// commit makes the file durable under its own name, and returns its size.
-func (o *output) commit() (int64, error) {
+func (o *localOutput) commit() (int64, error) {
 	if o.isStream() {
 		return 0, o.Close()
 	}
@@ -79,8 +93,7 @@ func (o *output) commit() (int64, error) {
 	return bytes, vfs.SyncFolder(filepath.Dir(o.path))
 }
 
-// discard removes the file, unless it was committed.
-func (o *output) discard() {
+func (o *localOutput) discard() {
 	o.Close()
 	if !o.isStream() {
 		os.Remove(o.Name())

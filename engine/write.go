@@ -116,7 +116,7 @@ func (r *Run) write(q Query, path string, o WriteOptions) (Written, error) {
 	q = sorted(q, o.SortBy)
 	_, compression := files.FormatOf(path)
 	o.Compression = cmp.Or(o.Compression, compression)
-	file, err := createOutput(path, o.Mode == dataset.Overwrite)
+	file, err := createOutput(r.fs(), path, o.Mode == dataset.Overwrite)
 	if err != nil {
 		return Written{}, err
 	}

@@ -73,7 +73,7 @@ type intake struct {
 // dataset holds, and has text read as the dataset's types.
 func (in *intake) prepare(r *Run, path string, o WriteOptions) error {
 	var target *dataset.Snapshot
-	paths, err := files.Expand(in.Paths, in.Options.Format)
+	paths, err := files.Expand(r.fs(), in.Paths, in.Options.Format)
 	exists := false
 	if err == nil && o.Mode == dataset.Append {
 		exists, err = dataset.Is(r.fs(), path)

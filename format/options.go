@@ -10,11 +10,13 @@ import (
 	"github.com/colpack/colpack/internal/fault"
 	"github.com/colpack/colpack/internal/memory"
 	"github.com/colpack/colpack/internal/types"
+	"github.com/colpack/colpack/internal/vfs"
 )
 
 // Options says how to read files. A zero field leaves the choice to the data.
 type Options struct {
 	Budget  *memory.Budget // required
+	FS      vfs.FS         // where paths lead
 	Stdin   io.Reader      // what the path "-" reads
 	TempDir string         // where a pipe is spooled
 

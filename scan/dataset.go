@@ -3,12 +3,16 @@ package scan
 import (
 	"context"
 	"math"
+	"slices"
 	"sync"
 	"sync/atomic"
+
+	"golang.org/x/sync/errgroup"
 
 	"github.com/colpack/colpack/chunk"
 	"github.com/colpack/colpack/dataset"
 	"github.com/colpack/colpack/format"
+	"github.com/colpack/colpack/internal/fault"
 	"github.com/colpack/colpack/internal/types"
 	"github.com/colpack/colpack/internal/vector"
 	"github.com/colpack/colpack/internal/vfs"
@@ -51,6 +55,7 @@ type datasetCursor struct {
 	request  *Request
 	plan     readPlan
 	mapped   bool
+	ahead    *readAhead // for object storage
 
 	pending []pendingFile
 	current *scanFile
@@ -62,8 +67,9 @@ type datasetCursor struct {
 
 // pendingFile is the part of a file that a scan has yet to hand out.
 type pendingFile struct {
-	index  int
-	chunks []int32
+	index      int
+	first, end int32 // the chunks before pruning
+	chunks     []int32
 }
 
 func (t datasetTable) Open(ctx context.Context, request Request) (format.Cursor, error) {
@@ -75,25 +81,49 @@ func (t datasetTable) Open(ctx context.Context, request Request) (format.Cursor,
 	var passed, chunks, kept, touchedBytes int64
 	for file, entry := range t.snapshot.Files {
 		first, end := max(t.first-passed, 0), min(t.end-passed, int64(entry.Chunks))
-		if passed += int64(entry.Chunks); first >= end {
-			continue
+		if passed += int64(entry.Chunks); first < end {
+			c.pending, chunks = append(c.pending, pendingFile{index: file, first: int32(first), end: int32(end)}), chunks+end-first
 		}
-		survivors, err := c.prune(file, int32(first), int32(end))
-		if err != nil {
-			return nil, err
-		}
-		chunks += end - first
-		if len(survivors) > 0 {
-			c.pending = append(c.pending, pendingFile{file, survivors})
-			kept += int64(len(survivors))
-			touchedBytes += c.touchedBytes(file, len(survivors))
-		}
+	}
+	if err := c.pruneFiles(); err != nil {
+		return nil, err
+	}
+	for _, f := range c.pending {
+		kept += int64(len(f.chunks))
+		touchedBytes += c.touchedBytes(f.index, len(f.chunks))
+	}
+	if t.snapshot.IsRemote() {
+		c.ahead = newReadAhead(c)
 	}
 	c.mapped = touchedBytes <= t.snapshot.MappingAllowance()
 	r.Counters.Chunks.Add(chunks)
 	r.Counters.Skipped.Add(chunks - kept)
 	r.Counters.Finished.Add(chunks - kept)
 	return c, nil
+}
+
+// pruneFiles finds the chunks of the pending files, and drops those without any.
+func (c *datasetCursor) pruneFiles() error {
+	var remote errgroup.Group
+	remote.SetLimit(parallelFiles)
+	var failed atomic.Bool
+	for i := 0; i < len(c.pending) && !failed.Load(); i++ {
+		prune := func() (err error) {
+			defer func() { failed.CompareAndSwap(false, err != nil) }()
+			defer fault.Recover(&err)
+			f := &c.pending[i]
+			f.chunks, err = c.prune(f.index, f.first, f.end)
+			return err
+		}
+		if c.snapshot.IsRemote() {
+			remote.Go(prune)
+		} else if err := prune(); err != nil {
+			return err
+		}
+	}
+	err := remote.Wait()
+	c.pending = slices.DeleteFunc(c.pending, func(f pendingFile) bool { return len(f.chunks) == 0 })
+	return err
 }
 
 // prune lists the chunks of a file, from first up to end, in which some row may pass
@@ -152,6 +182,16 @@ func (c *datasetCursor) touchedBytes(file, chunks int) (touched int64) {
 }
 
 func (c *datasetCursor) Next() (format.Morsel, error) {
+	if c.ahead != nil {
+		s, chunk, err := c.ahead.next()
+		if s == nil {
+			return nil, err
+		}
+		return func(worker int, emit func(*vector.Batch) error) error {
+			defer c.ahead.done(s)
+			return c.read(worker, s.file, chunk, s.fetch, emit)
+		}, nil
+	}
 	if len(c.pending) == 0 {
 		return nil, nil
 	}
@@ -162,30 +202,41 @@ func (c *datasetCursor) Next() (format.Morsel, error) {
 			return nil, err
 		}
 	}
-	file, chunk := c.current, int(next.chunks[0])
-	if next.chunks = next.chunks[1:]; len(next.chunks) == 0 {
+	file, chunk := c.current, int(c.take(1)[0])
+	return func(worker int, emit func(*vector.Batch) error) error { return c.read(worker, file, chunk, nil, emit) }, nil
+}
+
+// take gives the next chunks of the current file, and moves on after its last.
+func (c *datasetCursor) take(n int) []int32 {
+	next := &c.pending[0]
+	taken := next.chunks[:n]
+	if next.chunks = next.chunks[n:]; len(next.chunks) == 0 {
 		c.pending, c.current = c.pending[1:], nil
 	}
-	return func(worker int, emit func(*vector.Batch) error) error {
-		defer c.finish(file)
-		if err := c.ctx.Err(); err != nil {
-			return err
-		}
-		if c.workers[worker] == nil {
-			c.workers[worker] = newChunkReader(c, worker)
-		}
-		return c.workers[worker].read(file, chunk, emit)
-	}, nil
+	return taken
+}
+
+// read is the morsel of a chunk, whose blocks fetch may be bringing.
+func (c *datasetCursor) read(worker int, file *scanFile, chunk int, fetch *chunk.Fetch, emit func(*vector.Batch) error) error {
+	defer c.finish(file)
+	if err := c.ctx.Err(); err != nil {
+		return err
+	}
+	if c.workers[worker] == nil {
+		c.workers[worker] = newChunkReader(c, worker)
+	}
+	return c.workers[worker].read(file, chunk, fetch, emit)
 }
 
 // scanFile is a file as one scan has it open.
 type scanFile struct {
-	index   int
-	deleted *dataset.DeletedRows // or nil
-	rows    func(chunk int) int
-	columns []storedColumn // one for each of the plan's
-	release func()
-	unread  atomic.Int64 // chunks
+	index        int
+	deleted      *dataset.DeletedRows // or nil
+	file         *chunk.File
+	dictionaries *chunk.Fetch   // or nil
+	columns      []storedColumn // one for each of the plan's
+	release      func()
+	unread       atomic.Int64 // chunks
 }
 
 func (c *datasetCursor) openFile(index, chunks int) (*scanFile, error) {
@@ -194,7 +245,7 @@ func (c *datasetCursor) openFile(index, chunks int) (*scanFile, error) {
 		return nil, err
 	}
 	file.Touch()
-	f := &scanFile{index: index, rows: file.Rows, columns: make([]storedColumn, len(c.plan.columns)), release: release}
+	f := &scanFile{index: index, file: file, columns: make([]storedColumn, len(c.plan.columns)), release: release}
 	f.unread.Store(int64(chunks))
 	for slot, column := range c.plan.columns {
 		if err := f.columns[slot].bind(c.ctx, c.snapshot, index, file, column); err != nil {
@@ -232,6 +283,7 @@ func (f *scanFile) close() {
 	for i := range f.columns {
 		f.columns[i].lease.Close()
 	}
+	f.dictionaries.Close()
 	f.deleted.Close()
 	f.release()
 }
@@ -242,9 +294,12 @@ func (c *datasetCursor) Close() error {
 			r.close()
 		}
 	}
+	if c.ahead != nil {
+		c.ahead.close()
+	}
 	for f := range c.open {
 		f.close()
 	}
-	c.pending, c.workers, c.open = nil, nil, nil
+	c.pending, c.workers, c.open, c.ahead = nil, nil, nil, nil
 	return nil
 }

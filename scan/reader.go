@@ -75,12 +75,12 @@ func (r *chunkReader) zoneMask(first, end int) vector.Mask {
 	return r.mask[first*zoneWords : min(end*zoneWords, len(r.mask))]
 }
 
-func (r *chunkReader) read(f *scanFile, chunk int, emit func(*vector.Batch) error) error {
-	r.chunk, r.rows = chunk, f.rows(chunk)
+func (r *chunkReader) read(f *scanFile, chunk int, fetch *chunk.Fetch, emit func(*vector.Batch) error) error {
+	r.chunk, r.rows = chunk, f.file.Rows(chunk)
 	for slot := range r.columns {
 		c := &r.columns[slot]
 		c.stored, c.loaded, c.rowBytes = &f.columns[slot], false, 0
-		c.lease.Mapped = c.stored.lease.Mapped
+		c.lease.Mapped, c.lease.Fetch = c.stored.lease.Mapped, fetch
 	}
 	defer r.releaseBlocks()
 	if survivors, err := r.selectRows(f.deleted); survivors == 0 {

@@ -8,9 +8,11 @@ import (
 	"os"
 	"runtime/debug"
 
-	"github.com/colpack/colpack"
 	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
+
+	"github.com/colpack/colpack"
+	"github.com/colpack/colpack/s3"
 )
 
 const (
@@ -57,7 +59,7 @@ func (a *app) withUnwatchedDB(body job) func(*cobra.Command, []string) error {
 		}
 		db, err := colpack.Open(colpack.Options{
 			Memory: budgetWithin(limit), Threads: f.threads, TempDir: f.tempDir, MaxSpill: int64(f.maxSpill),
-			TrustSQL: true, Stdin: a.stdin,
+			TrustSQL: true, Stdin: a.stdin, S3: s3.New(s3.Options{}),
 		})
 		if err != nil {
 			return usageError{err}

@@ -24,6 +24,7 @@ import (
 	"github.com/colpack/colpack/internal/fault"
 	"github.com/colpack/colpack/internal/memory"
 	"github.com/colpack/colpack/internal/types"
+	"github.com/colpack/colpack/internal/vfs"
 )
 
 // Types are guessed from so much text, shared between the files.
@@ -65,7 +66,7 @@ func open(ctx context.Context, paths []string, o format.Options, all *Findings) 
 	if o.Format != "" && !slices.Contains(Formats, o.Format) {
 		return nil, unknownFormat(o.Format)
 	}
-	if paths, err = Expand(paths, o.Format); err != nil || len(paths) == 0 {
+	if paths, err = Expand(o.FS, paths, o.Format); err != nil || len(paths) == 0 {
 		return nil, cmp.Or(err, fault.New(fault.InvalidArgument, "no file is named"))
 	}
 	s := &Source{options: o, all: all}
@@ -155,7 +156,7 @@ func formatOfContents(in *stream.Input) (string, error) {
 func (s *Source) checkRejects(path string) error {
 	source, err := os.Stat(path)
 	rejects, other := os.Stat(s.options.Rejects)
-	if err == nil && other == nil && os.SameFile(source, rejects) {
+	if err == nil && other == nil && os.SameFile(source, rejects) || vfs.IsRemote(path) && path == s.options.Rejects {
 		return fault.New(fault.InvalidArgument, "%s is a source, so it cannot take the rejected rows", path)
 	}
 	return nil

@@ -10,6 +10,7 @@ import (
 
 	"github.com/colpack/colpack/internal/fault"
 	"github.com/colpack/colpack/internal/types"
+	"github.com/colpack/colpack/internal/vfs"
 )
 
 // Formats lists the names of the formats.
@@ -34,21 +35,16 @@ func FormatOf(path string) (format, compression string) {
 
 // Expand lists the files that paths, globs and folders stand for. A folder gives
 // all its files of the format, or of any known one if that is empty.
-func Expand(paths []string, format string) (all []string, err error) {
+func Expand(fsys vfs.FS, paths []string, format string) (all []string, err error) {
 	for _, path := range paths {
-		matches := []string{path}
-		if _, err := os.Stat(path); err != nil && strings.ContainsAny(path, "*?[") {
-			if matches, err = glob(path); err != nil {
-				return nil, fault.New(fault.InvalidArgument, "%s: %w", path, err)
-			}
-		}
 		before := len(all)
-		for _, match := range matches {
-			if info, err := os.Stat(match); match == "-" || err != nil || !info.IsDir() {
-				all = append(all, match)
-			} else if all, err = appendFolder(all, match, format); err != nil {
-				return nil, fault.New(fault.BadInput, "%w", err)
-			}
+		if vfs.IsRemote(path) {
+			all, err = appendObjects(all, fsys, path, format)
+		} else {
+			all, err = appendLocal(all, path, format)
+		}
+		if err != nil {
+			return nil, err
 		}
 		if len(all) == before {
 			return nil, fault.New(fault.BadInput, "%s matches no file that can be read as a table", path)
@@ -57,14 +53,31 @@ func Expand(paths []string, format string) (all []string, err error) {
 	// Globs that overlap would otherwise double rows.
 	seen := map[string]bool{}
 	return slices.DeleteFunc(all, func(path string) (repeat bool) {
-		repeat, seen[filepath.Clean(path)] = seen[filepath.Clean(path)], true
+		repeat, seen[vfs.Clean(path)] = seen[vfs.Clean(path)], true
 		return repeat
 	}), nil
 }
 
+func appendLocal(all []string, path, format string) (_ []string, err error) {
+	matches := []string{path}
+	if _, err := os.Stat(path); err != nil && strings.ContainsAny(path, "*?[") {
+		if matches, err = glob(path); err != nil {
+			return nil, fault.New(fault.InvalidArgument, "%s: %w", path, err)
+		}
+	}
+	for _, match := range matches {
+		if info, statErr := os.Stat(match); match == "-" || statErr != nil || !info.IsDir() {
+			all = append(all, match)
+		} else if all, err = appendFolder(all, match, format); err != nil {
+			return nil, fault.New(fault.BadInput, "%w", err)
+		}
+	}
+	return all, nil
+}
+
 // isAside reports a name that tools give to files that are not data, such as _SUCCESS.
 func isAside(name string) bool {
-	return name[0] == '.' || name[0] == '_' && !strings.Contains(name, "=")
+	return strings.HasPrefix(name, ".") || strings.HasPrefix(name, "_") && !strings.Contains(name, "=")
 }
 
 // walk visits all that is below a folder and not aside, in order of name.
@@ -84,9 +97,15 @@ func walk(folder string, visit func(path string, isFolder bool)) error {
 	})
 }
 
+// isOfFormat reports whether a folder's file is read as the format, or as any if that is empty.
+func isOfFormat(path, format string) bool {
+	own, _ := FormatOf(path)
+	return format == "" && own != "" || format != "" && (own == format || own == "")
+}
+
 func appendFolder(all []string, folder, format string) ([]string, error) {
 	err := walk(folder, func(path string, isFolder bool) {
-		if own, _ := FormatOf(path); !isFolder && (format == "" && own != "" || format != "" && (own == format || own == "")) {
+		if !isFolder && isOfFormat(path, format) {
 			all = append(all, path)
 		}
 	})

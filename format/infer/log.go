@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/csv"
 	"fmt"
+	"io"
 	"os"
 	"strconv"
 	"strings"
@@ -14,6 +15,7 @@ import (
 	"github.com/colpack/colpack/format/stream"
 	"github.com/colpack/colpack/internal/fault"
 	"github.com/colpack/colpack/internal/types"
+	"github.com/colpack/colpack/internal/vfs"
 )
 
 // Log records what one pass over some files left out. Any goroutine may use it.
@@ -25,7 +27,7 @@ type Log struct {
 	mu       sync.Mutex
 	rejected int64
 	first    error
-	file     *os.File
+	file     io.WriteCloser
 	rejects  *csv.Writer
 }
 
@@ -36,7 +38,12 @@ func NewLog(o *format.Options) (*Log, error) {
 		return l, nil
 	}
 	var err error
-	if l.file, err = os.Create(o.Rejects); err != nil {
+	if vfs.IsRemote(o.Rejects) {
+		l.file, err = o.FS.CreateObject(o.Rejects, true)
+	} else {
+		l.file, err = os.Create(o.Rejects)
+	}
+	if err != nil {
 		return nil, fmt.Errorf("cannot set rows aside: %w", err)
 	}
 	l.rejects = csv.NewWriter(l.file)
@@ -127,7 +134,11 @@ func (l *Log) Close() error {
 		return nil
 	}
 	l.rejects.Flush()
-	err := cmp.Or(l.rejects.Error(), l.file.Close())
+	err := l.rejects.Error()
+	if upload, ok := l.file.(vfs.Writer); ok && err == nil && vfs.IsRemote(l.options.Rejects) {
+		err = upload.Sync()
+	}
+	err = cmp.Or(err, l.file.Close())
 	l.file = nil
 	return err
 }

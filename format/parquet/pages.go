@@ -93,6 +93,7 @@ type pageSource struct {
 	mostPageBytes int // that a column may keep in memory
 	overflow      *stream.Scratch
 	overflowBytes int64
+	stretches     []*stream.Stretch
 }
 
 // room makes *buffer n bytes long, with undefined contents.
@@ -108,12 +109,19 @@ func (s *pageSource) room(buffer *[]byte, n int) []byte {
 func (s *pageSource) release() {
 	s.memory.Close()
 	s.overflow.Close()
-	s.stored, s.overflow, s.overflowBytes = nil, nil, 0
+	for _, stretch := range s.stretches {
+		stretch.Close()
+	}
+	s.stored, s.overflow, s.overflowBytes, s.stretches = nil, nil, 0, nil
 }
+
+// maxStretches bounds a worker's connections to object storage.
+const maxStretches = 64
 
 // pages reads the pages of one column chunk.
 type pages struct {
 	*pageSource
+	stretch          *stream.Stretch
 	codec            compress.Compression
 	at, entriesLeft  int64
 	data, dictionary []byte
@@ -131,6 +139,12 @@ func (s *pageSource) open(group *metadata.RowGroupMetaData, leaf int) (pages, er
 	if at := chunk.DictionaryPageOffset(); chunk.HasDictionaryPage() && at > 0 {
 		p.at = min(p.at, at)
 	}
+	end := p.at
+	if len(s.stretches) < maxStretches {
+		end += chunk.TotalCompressedSize()
+	}
+	p.stretch = s.in.Stretch(s.file, p.at, end)
+	s.stretches = append(s.stretches, p.stretch)
 	return p, nil
 }
 
@@ -154,7 +168,7 @@ func (p *pages) next() (h *header, data []byte, err error) {
 	if isPacked {
 		stored = p.room(&p.stored, h.storedSize())
 	}
-	if _, err := p.file.ReadAt(stored, p.at); err != nil || len(stored) != h.storedSize() {
+	if _, err := p.stretch.ReadAt(stored, p.at); err != nil || len(stored) != h.storedSize() {
 		return nil, nil, errShortPage
 	}
 	if p.at += int64(len(stored)); h.hasChecksum && crc32.ChecksumIEEE(stored) != uint32(h.outer[4]) {
@@ -177,7 +191,7 @@ func (p *pages) nextHeader() (*header, error) {
 	const usualBytes, mostBytes = 512, 16 << 20 // statistics can make a header long
 	for size := int64(usualBytes); ; size *= 8 {
 		encoded := p.room(&p.stored, int(min(size, max(p.file.Size()-p.at, 0))))
-		if _, err := p.file.ReadAt(encoded, p.at); err != nil {
+		if _, err := p.stretch.ReadAt(encoded, p.at); err != nil {
 			return nil, err
 		}
 		h, rest := new(header), bytes.NewBuffer(encoded)

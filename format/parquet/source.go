@@ -52,7 +52,7 @@ func Open(in *stream.Input, account *memory.Account) (s *Source, err error) {
 		return nil, err
 	}
 	s.footerBytes = footer.Size()
-	pages := &pageSource{file: raw.SectionReader, memory: arrow.Allocator{Account: account}}
+	pages := &pageSource{in: s.in, file: raw.SectionReader, memory: arrow.Allocator{Account: account}}
 	defer pages.release()
 	return s, s.restoreCategoricals(pages, footer)
 }

@@ -20,6 +20,7 @@ import (
 
 	"github.com/colpack/colpack/format"
 	"github.com/colpack/colpack/internal/fault"
+	"github.com/colpack/colpack/internal/vfs"
 )
 
 // Input is a file that can be read many times. It holds no descriptor between
@@ -30,6 +31,7 @@ type Input struct {
 
 	encoding string
 	tempDir  string
+	object   *object // or nil for a local file
 	spool    *Scratch
 	packed   bool // the spool is an S2 stream
 }
@@ -51,6 +53,9 @@ func Open(ctx context.Context, path string, o *format.Options) (*Input, error) {
 		}
 		in.Name = "standard input"
 		return in, in.spoolFrom(ctx, o.Stdin)
+	}
+	if vfs.IsRemote(path) {
+		return in, in.findObject(o.FS)
 	}
 	f, err := os.Open(path)
 	if err != nil {
@@ -128,7 +133,7 @@ func (s *Scratch) Close() {
 
 // Fail is an error about the file's contents.
 func (in *Input) Fail(message string, args ...any) error {
-	return fault.New(fault.BadInput, "%s: "+message, append([]any{in.Name}, args...)...)
+	return cmp.Or(in.object.failed(), fault.New(fault.BadInput, "%s: "+message, append([]any{in.Name}, args...)...))
 }
 
 // FailAt is Fail for one line.
@@ -140,7 +145,7 @@ func (in *Input) FailAt(line int64, message string, args ...any) error {
 // it was found, so that every pass over a growing log sees the same rows.
 type File struct {
 	*io.SectionReader
-	file *os.File
+	file io.Closer // or nil
 }
 
 // Close closes the file.
@@ -155,6 +160,9 @@ func (f File) Close() error {
 func (in *Input) Raw() (File, error) {
 	if in.spool != nil {
 		return File{SectionReader: io.NewSectionReader(in.spool, 0, in.Size)}, nil
+	}
+	if in.object != nil {
+		return File{SectionReader: io.NewSectionReader(in.object, 0, in.Size)}, nil
 	}
 	f, err := os.Open(in.Name)
 	if err != nil {
@@ -176,7 +184,12 @@ func (in *Input) Contents() (*Contents, error) {
 	if err != nil {
 		return nil, err
 	}
-	c := &Contents{Reader: bufio.NewReader(file), file: file}
+	var stored io.Reader = file
+	if in.object != nil {
+		whole := in.object.download(0, in.Size)
+		stored, file.file = whole, whole
+	}
+	c := &Contents{Reader: bufio.NewReader(stored), file: file}
 	var inner io.Reader
 	switch {
 	case in.packed:

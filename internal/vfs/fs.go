@@ -6,6 +6,7 @@ package vfs
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"io/fs"
 	"os"
@@ -28,12 +29,15 @@ func (f FS) reach(path string) error {
 	return nil
 }
 
+// ErrNoObjects is the fs.ErrNotExist of a folder in a bucket that does exist.
+var ErrNoObjects = fmt.Errorf("no object is there: %w", fs.ErrNotExist)
+
 // List gives what a folder holds. In object storage an empty one does not exist.
 func (f FS) List(folder string) ([]Entry, error) {
 	if IsRemote(folder) {
 		entries, err := f.ListObjects(Clean(folder)+"/", false)
 		if err == nil && len(entries) == 0 {
-			err = &fs.PathError{Op: "list", Path: folder, Err: fs.ErrNotExist}
+			err = &fs.PathError{Op: "list", Path: folder, Err: ErrNoObjects}
 		}
 		return entries, err
 	}
