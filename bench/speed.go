@@ -37,7 +37,7 @@ type speedRun struct {
 	checkOnly, cold    bool
 	explain            bool
 	profile, chartPath string
-	querySet           string
+	querySet, bucket   string
 
 	corpus  *corpus
 	queries []query
@@ -60,6 +60,8 @@ func (b *bench) speedCommand(s speedSuite) *cobra.Command {
 	flags.StringVar(&r.profile, "cpuprofile", "", "run colpack alone and write its CPU profile to this file")
 	flags.StringVar(&r.chartPath, "chart", "", "draw the ratios into this SVG file")
 	flags.StringVar(&r.querySet, "queries", s.name, "run the queries of this .sql file on the suite's data")
+	flags.StringVar(&r.bucket, "s3", "", "convert the tables into this s3:// folder, and query them there")
+	cmd.MarkFlagsMutuallyExclusive("s3", "cold")
 	cmd.MarkFlagsMutuallyExclusive("check", "explain", "cold", "cpuprofile")
 	return cmd
 }
@@ -67,6 +69,9 @@ func (b *bench) speedCommand(s speedSuite) *cobra.Command {
 func (r *speedRun) run(ctx context.Context, s speedSuite) (err error) {
 	if r.runs < 1 {
 		return errors.New("--runs must be at least 1")
+	}
+	if r.bucket != "" && !r.checkOnly && !r.explain && r.profile == "" {
+		return errors.New("--s3 goes with --check, --explain or --cpuprofile")
 	}
 	if r.corpus, err = r.prepare(ctx, s.recipes...); err != nil {
 		return err
@@ -87,7 +92,14 @@ func (r *speedRun) run(ctx context.Context, s speedSuite) (err error) {
 	}
 	defer r.ours.Close()
 	for _, t := range r.corpus.tables {
-		if err := r.ours.Register(t.name(), t.dataset()); err != nil {
+		path := t.dataset()
+		if r.bucket != "" {
+			path = strings.TrimSuffix(r.bucket, "/") + "/" + t.name() + ".colpack"
+			if err := r.ours.Convert(ctx, t.parquet(), path); err != nil {
+				return err
+			}
+		}
+		if err := r.ours.Register(t.name(), path); err != nil {
 			return err
 		}
 	}

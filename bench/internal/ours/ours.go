@@ -7,6 +7,7 @@ import (
 	"os"
 
 	"github.com/colpack/colpack"
+	"github.com/colpack/colpack/s3"
 )
 
 // DB is an open engine.
@@ -14,7 +15,7 @@ type DB struct{ db *colpack.DB }
 
 // Open starts an engine. A zero limit is the default.
 func Open(threads int, memoryBytes int64, tempDir string) (*DB, error) {
-	db, err := colpack.Open(colpack.Options{Threads: threads, Memory: memoryBytes, TempDir: tempDir})
+	db, err := colpack.Open(colpack.Options{Threads: threads, Memory: memoryBytes, TempDir: tempDir, S3: s3.New(s3.Options{})})
 	return &DB{db}, err
 }
 
