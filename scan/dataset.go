@@ -202,7 +202,8 @@ func (c *datasetCursor) Next() (format.Morsel, error) {
 			return nil, err
 		}
 	}
-	file, chunk := c.current, int(c.take(1)[0])
+	file := c.current
+	chunk := int(c.take(1)[0])
 	return func(worker int, emit func(*vector.Batch) error) error { return c.read(worker, file, chunk, nil, emit) }, nil
 }
 
