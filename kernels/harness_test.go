@@ -7,6 +7,8 @@ import (
 	"slices"
 	"testing"
 	"unsafe"
+
+	"github.com/colpack/colpack/internal/guardtest"
 )
 
 // trial is one seeded case. Its slices end against an unreadable page.
@@ -14,7 +16,7 @@ type trial struct {
 	*testing.T
 	*rand.Rand
 	n     int
-	pages *guardedPages
+	pages *guardtest.Pages
 }
 
 // atEachLevel runs a test at each level that this CPU and build have.
@@ -27,7 +29,7 @@ func atEachLevel(t *testing.T, test func(t *testing.T)) {
 
 // check runs properties on row counts around every vector and block size.
 func check(t *testing.T, properties ...func(*trial)) {
-	pages := newGuardedPages(t)
+	pages := guardtest.New(t, 16)
 	atEachLevel(t, func(t *testing.T) {
 		edges := []int{0, 1, 7, 8, 31, 32, 33, 63, 64, 65, 127, 128, 129, 192, 1024, 8192}
 		for seed := range 300 {
@@ -36,7 +38,7 @@ func check(t *testing.T, properties ...func(*trial)) {
 				c.n = edges[seed%len(edges)]
 			}
 			for _, property := range properties {
-				pages.reset()
+				pages.Reset()
 				property(c)
 			}
 		}
@@ -48,7 +50,7 @@ func guarded[T any](c *trial, values []T) []T {
 	if len(values) == 0 {
 		return []T{}
 	}
-	memory := c.pages.take(len(values) * int(unsafe.Sizeof(element)))
+	memory := c.pages.Take(len(values) * int(unsafe.Sizeof(element)))
 	result := unsafe.Slice((*T)(unsafe.Pointer(&memory[0])), len(values))
 	copy(result, values)
 	return result

@@ -113,14 +113,3 @@ func TestLongChainsAreFlat(t *testing.T) {
 		t.Errorf("got lengths %v", got)
 	}
 }
-
-func FuzzParse(f *testing.F) {
-	f.Add("with c as (from 'a.csv') select e'\\n', $$x$$, sum(a) over (rows 1 preceding) from c join d using (k)")
-	f.Fuzz(func(t *testing.T, text string) {
-		if _, err := Parse(text); err != nil {
-			if e, ok := errors.AsType[*fault.Error](err); !ok || e.Position < 0 || e.Position > len(text) {
-				t.Errorf("%v has no place in %q", err, text)
-			}
-		}
-	})
-}

@@ -37,8 +37,16 @@ func (b Block) RowBytes() int {
 }
 
 // ScratchBytes estimates what a Reader holds to read any of the block's rows:
-// its own dictionary, or its bytes before zstd.
-func (b Block) ScratchBytes() int { return summarize(b.root).scratchBytes }
+// its own dictionary, its bytes before zstd, or lists far longer than RowBytes
+// tells. It covers what Validate takes, and may be called before that.
+func (b Block) ScratchBytes() int {
+	const unnoticedBytes = 64 << 20 // all the lists of an ordinary chunk take less
+	sum := summarize(b.root)
+	if sum.unevenBytes > unnoticedBytes {
+		return sum.scratchBytes + sum.unevenBytes
+	}
+	return sum.scratchBytes
+}
 
 // Encoding names the way that the block's values are encoded.
 func (b Block) Encoding() string {

@@ -42,7 +42,7 @@ func measureDictionary(n node) (sum summary) {
 		entries = n.ownEntries()
 		sum.scratchBytes = decodedBytes(entries)
 	}
-	sum.valueBytes = summarize(entries).valueBytes / max(entries.rows, 1) * n.rows
+	sum.valueBytes = min(summarize(entries).valueBytes/max(entries.rows, 1)*n.rows, maxEstimate)
 	return sum
 }
 

@@ -66,16 +66,23 @@ func checkList(r *Reader, n node) (bounds, error) {
 
 func measureList(n node) (sum summary) {
 	if len(n.shared.children) == 1 {
-		_, elements := n.list()
+		offsets, elements := n.list()
 		sum.addField(elements)
+		_, _, lengths := offsets.deltaParts()
+		const evenRatio = 16
+		if lengths.packed().bounds().hi/evenRatio > int64(elements.rows/max(n.rows, 1)) {
+			sum.unevenBytes = sum.fieldBytes
+		}
 	}
 	return sum
 }
 
 func (sum *summary) addField(n node) {
-	field := summarize(n)
-	sum.valueBytes += n.rows*laneBytes(n.shared.t) + field.valueBytes
+	field, lanes := summarize(n), n.rows*laneBytes(n.shared.t)
+	sum.valueBytes += lanes + field.valueBytes
 	sum.scratchBytes += field.scratchBytes
+	sum.fieldBytes += lanes + field.fieldBytes
+	sum.unevenBytes += field.unevenBytes
 }
 
 func decodeList(r *Reader, n node, s selection) *vector.Vector {

@@ -71,6 +71,9 @@ func (r *Reader) decodeColumn(n node, s selection) *vector.Vector {
 }
 
 func (r *Reader) checkColumn(n node) (bounds, error) {
+	if r.t.IsNested() { // zstd would hide the number of elements from summarize
+		return r.checkTyped(n, columnSchemes(r.t))
+	}
 	return r.checkTyped(n, columnSchemes(r.t)|1<<zstdScheme)
 }
 

@@ -154,7 +154,12 @@ type summary struct {
 	scheme       scheme // of the values, beneath their validity
 	valueBytes   int    // of all rows, beyond the lane or string header of each
 	scratchBytes int    // that a Reader holds for the whole block
+	fieldBytes   int    // the lanes of all fields and elements
+	unevenBytes  int    // those of them in lists of which a few rows may have nearly all
 }
+
+// maxEstimate is more than any budget, and small enough to add up.
+const maxEstimate = 1 << 44
 
 func summarize(n node) summary {
 	if n.cut || n.scheme >= schemeCount {

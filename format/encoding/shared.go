@@ -91,7 +91,8 @@ func (s *Shared) Validate() error {
 	return nil
 }
 
-// DecodedBytes estimates the memory that s takes once blocks have been read.
+// DecodedBytes estimates the memory that s takes once blocks have been read. It
+// covers what Validate takes, and may be called before that.
 func (s *Shared) DecodedBytes() int {
 	total := decodedBytes(s.entries)
 	for _, child := range s.children {

@@ -10,7 +10,7 @@ import (
 	"github.com/colpack/colpack/kernels"
 )
 
-// A zstd node is another node, compressed. All of it is inflated to read any
+// A zstd node is a node of scalars, compressed. All of it is inflated to read any
 // row, so it is only for blocks that it shrinks by much, and for Options.Max.
 //
 //	| bytes of the node | bytes of the frame | frame |

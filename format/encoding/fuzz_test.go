@@ -1,0 +1,90 @@
+package encoding
+
+import (
+	"errors"
+	"math/rand/v2"
+	"slices"
+	"testing"
+
+	"github.com/colpack/colpack/internal/fault"
+	"github.com/colpack/colpack/internal/guardtest"
+	"github.com/colpack/colpack/internal/types"
+	"github.com/colpack/colpack/kernels"
+)
+
+// FuzzBlock takes any bytes for a block. They are refused, or else every way to decode and filter
+// them agrees, stays before a guard page, and allocates about what the headers announce.
+func FuzzBlock(f *testing.F) {
+	// Values of these types serve as indexes.
+	level := types.Categorical([]string{"low", "mid", "high"})
+	seeds := append(slices.Clip(columns),
+		column{t: types.Bool, value: func(rng *rand.Rand, _ int) types.Value { return types.BoolOf(rng.IntN(2) == 0) }},
+		column{t: level, value: func(rng *rand.Rand, _ int) types.Value { return types.IntOf(level, rng.Int64N(3)) }})
+	seeded := map[string]bool{}
+	for i, c := range seeds {
+		for _, seed := range []file{c.encode(Options{}, 0, 900), c.encode(Options{SharedBytes: 100}, 9, 70)} {
+			f.Add(uint8(i), uint16(len(seed.rows[0])-1), seed.blocks[0], seed.shared)
+			b := seed.mustOpen(f, 0)
+			seeded[codecs[b.root.scheme].name], seeded[b.Encoding()] = true, true
+		}
+	}
+	for _, codec := range codecs[1:] {
+		if !seeded[codec.name] {
+			f.Errorf("no seed is encoded as %s", codec.name)
+		}
+	}
+	pages := guardtest.New(f, 2)
+	guarded := func(data []byte) []byte {
+		length := min(len(data)&^(wordBytes-1), guardtest.RegionBytes-kernels.Padding)
+		room := pages.Take(length + kernels.Padding)
+		kernels.Fill(room, 0xff)
+		return room[:copy(room[:length], data)]
+	}
+	f.Fuzz(func(t *testing.T, seed uint8, lastRow uint16, block, shared []byte) {
+		pages.Reset()
+		fuzzBlock(t, seeds[int(seed)%len(seeds)].t, int(lastRow)+1, guarded(block), guarded(shared))
+	})
+}
+
+func fuzzBlock(t *testing.T, of types.Type, rows int, data, sharedData []byte) {
+	const budgetBytes, slackBytes = 1 << 20, 8 << 20
+	refused := func(err error) bool {
+		if err != nil && !errors.Is(err, fault.Corrupt) {
+			t.Fatalf("got %v, want a corrupt block", err)
+		}
+		return err != nil
+	}
+	shared, err := OpenShared(of, sharedData)
+	if refused(err) {
+		return
+	}
+	b := Open(of, data, rows, shared)
+	for _, announced := range []int{shared.DecodedBytes(), b.ScratchBytes(), rows * b.RowBytes()} {
+		if announced < 0 {
+			t.Fatalf("the headers announce %d bytes", announced)
+		} else if announced > budgetBytes {
+			return
+		}
+	}
+	before, r := guardtest.AllocatedBytes(), NewReader(of)
+	if refused(shared.Validate()) || refused(b.Validate()) {
+		return
+	}
+	r.Reset(b)
+	whole := r.Decode(0, rows, nil)
+	if allocated := guardtest.AllocatedBytes() - before; allocated > 3*budgetBytes+slackBytes {
+		t.Fatalf("decoding allocated %d bytes", allocated)
+	}
+	values := make([]types.Value, rows)
+	for row := range values {
+		values[row] = whole.Value(row)
+	}
+	if of.Kind == types.KindCategorical {
+		for _, v := range values {
+			_ = v.String() // looks up the label
+		}
+	}
+	fresh, _ := OpenShared(of, sharedData) // whose dictionary is not decoded yet
+	r.Reset(Open(of, data, rows, fresh))
+	checkBlock(t, r, values)
+}
