@@ -81,6 +81,7 @@ func TestTextFiles(t *testing.T) {
 		{"t.json", "", `[{"a":[1]},{"a":{"b":2}}]`, "a VARCHAR\n[1]\n{\"b\":2}"},
 		{"t.json", "", `[{"a":1},`, "error: the array never closes"},
 		{"t.jsonl", "", "{\"a\":1}\n{\"a\":01}\n", "error: line 2: this is not JSON"},
+		{"t.json", "", "[", "error: line 1: this is not JSON: the array never closes"},
 		{"t.jsonl", "", "{\"a\":1}\n{\"a\":1,\"a\":2}\n", "error: line 2: the record has the key \"a\" twice"},
 		{"t.jsonl", "", `{"a":"\ud83c"}`, "error: line 1: column \"a\""},
 		{"t.jsonl", "", `{"a":` + strings.Repeat("[", 100), "error: nested more than 64"},

@@ -191,7 +191,7 @@ func (w *splitter) syntaxFlaw() infer.Flaw {
 	if rest := s.text[at:]; len(rest) > 0 {
 		where = infer.Excerpt(string(rest[:min(len(rest), 100)]))
 	}
-	return infer.Flaw{Line: w.block.LineAt(min(at, len(w.block.Text)-1)), Reason: fmt.Sprintf("this is not JSON: %s at %s", s.problem, where)}
+	return infer.Flaw{Line: w.block.LineAt(max(min(at, len(w.block.Text)-1), 0)), Reason: fmt.Sprintf("this is not JSON: %s at %s", s.problem, where)}
 }
 
 // check visits a record, or rejects it.
