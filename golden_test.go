@@ -4,11 +4,8 @@ import (
 	"errors"
 	"flag"
 	"fmt"
-	"maps"
 	"os"
 	"path/filepath"
-	"slices"
-	"strings"
 	"testing"
 
 	"github.com/colpack/colpack"
@@ -56,16 +53,6 @@ func TestGoldenDatasets(t *testing.T) {
 		}
 		if written, err := appendSecond(path); !written.Repeated || err != nil {
 			t.Errorf("format %d forgot its batch key: %v", format, err)
-		}
-		info, err := d.Inspect(ctx)
-		check(err)
-		encodings := map[string]int{}
-		for _, c := range info.Columns {
-			maps.Copy(encodings, c.Encodings)
-		}
-		const all = "alp constant delta dictionary float list null packed patched plain runs sparse struct tokens wide zstd"
-		if got := strings.Join(slices.Sorted(maps.Keys(encodings)), " "); got != all {
-			t.Errorf("format %d has the encodings %s, want %s", format, got, all)
 		}
 	}
 }

@@ -28,9 +28,9 @@ func FuzzBlock(f *testing.F) {
 			seeded[codecs[b.root.scheme].name], seeded[b.Encoding()] = true, true
 		}
 	}
-	for _, codec := range codecs[1:] {
-		if !seeded[codec.name] {
-			f.Errorf("no seed is encoded as %s", codec.name)
+	for _, name := range SchemeNames() {
+		if !seeded[name] {
+			f.Errorf("no seed is encoded as %s", name)
 		}
 	}
 	pages := guardtest.New(f, 2)

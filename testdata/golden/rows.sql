@@ -21,6 +21,7 @@ select
     time '00:00:00' + interval (i) second as clock,
     (timestamp '2026-01-01' + interval (i) minute)::timestamp_s as seconds,
     (timestamp '2026-01-01' + interval (i) millisecond)::timestamp_ms as millis,
+    timestamp '1969-12-31 23:59:59' + interval (i * 1001) microsecond as micros,
     (timestamp '2026-01-01' + interval (i) microsecond)::timestamp_ns as nanos,
     timestamptz '2026-01-01 00:00:00+00' + interval (i) hour as instant,
     interval (i % 5) month + interval (i % 7) day + interval (i) second as span,
