@@ -20,6 +20,7 @@ import (
 var (
 	errChecksum = errors.New("the checksum does not match")
 	errLayout   = errors.New("its lengths and offsets do not agree")
+	errCut      = errors.New("it was cut short while open")
 )
 
 // File is an open chunk file. It is safe for many goroutines.
@@ -130,9 +131,19 @@ func (f *File) read(ctx context.Context, dst []byte, offset int64) error {
 		return missing(f.path)
 	}
 	if errors.Is(err, io.EOF) {
-		return f.damaged("length", errors.New("it was cut short while open"))
+		return f.damaged("length", errCut)
 	}
 	return err
+}
+
+// CheckMapping is deferred around the use of mapped blocks. If the file has been
+// cut short, that is the outcome in place of any result or panic: the rest of
+// the page with the cut reads as zeros, and later pages fault.
+func (f *File) CheckMapping(err *error) {
+	if f.file.WasCut() {
+		_ = recover()
+		*err = f.damaged("length", errCut)
+	}
 }
 
 // Chunks is the number of chunks.

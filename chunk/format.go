@@ -50,6 +50,12 @@ type Identity struct {
 	Checksum uint32 `json:"checksum"` // the footer's, which covers all the others
 }
 
+// IsPossible reports whether a writer could have made such a file.
+func (id Identity) IsPossible() bool {
+	chunks := int64(id.Chunks)
+	return 1 <= chunks && chunks <= min(maxFileChunks, id.Rows, id.Bytes) && id.Rows <= chunks*MaxRows
+}
+
 // span locates some bytes of the file.
 type span struct {
 	offset   int64

@@ -35,18 +35,19 @@ func (l *Lease) Shared(c *Column) (*encoding.Shared, error) {
 		return nil, err
 	}
 	shared, err := encoding.OpenShared(c.Type, data)
-	if err == nil && !sound {
-		err = shared.Validate()
-	}
 	if err != nil {
 		return nil, c.damaged(place, err)
 	}
-	c.sound[place].Store(true)
 	decodedBytes := int64(shared.DecodedBytes())
 	if err := l.Account.Reserve(decodedBytes); err != nil {
 		return nil, err
 	}
-	l.decodedBytes = decodedBytes
+	if l.decodedBytes = decodedBytes; !sound {
+		if err := shared.Validate(); err != nil {
+			return nil, c.damaged(place, err)
+		}
+		c.sound[place].Store(true)
+	}
 	return shared, nil
 }
 
@@ -58,6 +59,11 @@ func (l *Lease) Block(c *Column, chunk int, shared *encoding.Shared) (block enco
 	}
 	block = encoding.Open(c.Type, data, c.file.rows[chunk], shared)
 	if !sound {
+		scratchBytes := int64(block.ScratchBytes())
+		if err := l.Account.Reserve(scratchBytes); err != nil {
+			return block, err
+		}
+		defer l.Account.Release(scratchBytes)
 		if err := block.Validate(); err != nil {
 			return block, c.damaged(chunk, err)
 		}

@@ -5,10 +5,10 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"strings"
 
 	"github.com/zeebo/xxh3"
 
-	"github.com/colpack/colpack/chunk"
 	"github.com/colpack/colpack/internal/fault"
 	"github.com/colpack/colpack/internal/types"
 )
@@ -74,7 +74,7 @@ func (s *storedField) field() (types.Field, bool) {
 	t, ok := types.Type{Kind: s.Kind}, s.Kind <= types.KindMap
 	switch s.Kind {
 	case types.KindDecimal:
-		t, ok = types.Decimal(int(s.Precision), int(s.Scale)), s.Scale <= s.Precision && s.Precision <= types.MaxPrecision
+		t, ok = types.Decimal(int(s.Precision), int(s.Scale)), max(s.Scale, 1) <= s.Precision && s.Precision <= types.MaxPrecision
 	case types.KindTimestamp:
 		t, ok = types.TimestampOf(s.Unit, s.Zoned), s.Unit <= types.Nanoseconds && s.Unit%3 == 0
 	case types.KindCategorical:
@@ -132,6 +132,9 @@ func decodeManifest(path string, data []byte) (*Manifest, error) {
 	if err := m.decode(data[headerStart:], int64(le.Uint32(data[checksumEnd+4:]))); err != nil {
 		return nil, fault.New(fault.Corrupt, "%s is damaged: %w", path, err)
 	}
+	if !strings.HasSuffix(path, manifestName(m.Version)) {
+		return nil, fault.New(fault.Corrupt, "%s is damaged: it holds version %d", path, m.Version)
+	}
 	return m, nil
 }
 
@@ -151,7 +154,9 @@ func (m *Manifest) decode(data []byte, headerBytes int64) error {
 	if err != nil {
 		return err
 	}
-	m.schema = current.schema
+	if m.schema = current.schema; len(m.schema) == 0 || len(m.schema) > types.MaxColumns {
+		return fmt.Errorf("it has %d columns", len(m.schema))
+	}
 	for i, f := range m.schema {
 		sketchBytes, size := h.Columns[i].SketchBytes, len(m.Files)*recordBytes(f.Type)
 		if sketchBytes < 0 || sketchBytes > len(data)-size {
@@ -172,10 +177,12 @@ func (m *Manifest) decode(data []byte, headerBytes int64) error {
 		}
 		m.layouts = append(m.layouts, l)
 	}
+	listed := make(map[string]bool, len(m.Files))
 	for _, f := range m.Files {
-		if !hasID(f.Name, chunkSuffix) || f.Layout < 0 || f.Layout >= len(m.layouts) || f.Chunks < 1 || int64(f.Chunks) > min(f.Rows, f.Bytes) || f.Rows/chunk.MaxRows > int64(f.Chunks) {
+		if !hasID(f.Name, chunkSuffix) || listed[f.Name] || f.Layout < 0 || f.Layout >= len(m.layouts) || !f.IsPossible() {
 			return fmt.Errorf("the entry of file %q is not valid", f.Name)
 		}
+		listed[f.Name] = true
 		if f.Deleted != nil && !f.Deleted.fits(&f) {
 			return fmt.Errorf("the entry of the deleted rows of file %q is not valid", f.Name)
 		}
@@ -193,5 +200,9 @@ func decodeLayout(stored []storedField) (layout, error) {
 		}
 		ids[i] = stored[i].ID
 	}
-	return newLayout(ids, schema), nil
+	l := newLayout(ids, schema)
+	if len(l.position) < len(ids) {
+		return layout{}, errors.New("two columns have one id")
+	}
+	return l, nil
 }

@@ -73,9 +73,6 @@ func (w *Writer) base() (base *Manifest, exists bool, err error) {
 	}
 	defer pin.Close()
 	base, err = readManifest(w.options.FS, vfs.Join(w.target, latest.Name))
-	if err == nil {
-		base.Version = latest.version
-	}
 	return base, true, err
 }
 
@@ -147,8 +144,10 @@ func (w *Writer) publishVersion() error {
 	if w.options.Replace != nil { // it may well bring a file for the second time
 		w.added.receipts = slices.DeleteFunc(w.added.receipts, func(r Receipt) bool { return !r.Batch && base.Holds(r) })
 	}
-	if w.repeated, err = base.repeats(w.added); w.repeated || err != nil {
+	if w.repeated, err = base.repeats(w.added); err != nil {
 		return err
+	} else if w.repeated {
+		return Settle(w.options.FS, w.target)
 	}
 	manifest, err := w.next(base)
 	if err != nil {
@@ -159,6 +158,10 @@ func (w *Writer) publishVersion() error {
 	}
 	return w.stage.commit(w.stagedFiles(), base.Version+1, manifest)
 }
+
+// Settle makes what a dataset shows durable. It precedes the report that a change
+// was made already, since the writer that made it may have died before its last sync.
+func Settle(fsys vfs.FS, path string) error { return mediumOf(fsys, path).settle(vfs.Clean(path)) }
 
 // stagedFiles names the data files that the commit brings.
 func (w *Writer) stagedFiles() (names []string) {

@@ -201,6 +201,7 @@ func TestLeavingsOfACrashAreRemoved(t *testing.T) {
 		check(t, errors.Join(os.WriteFile(dead.newFile(newID()+chunkSuffix), nil, 0o666), dead.owner.Close()))
 		if !beside {
 			check(t, os.WriteFile(filepath.Join(f.path, dataFolder, newID()+chunkSuffix), nil, 0o666))
+			check(t, os.Remove(filepath.Join(dead.path, lockName))) // as a crash while it was being removed may
 		}
 		check(t, f.write(Overwrite, 1))
 		f.wantFiles(map[bool]string{true: oneFile, false: overwritten}[beside])

@@ -25,8 +25,10 @@ type Replacement struct {
 // Delete removes the rows that find names in one commit, and gives their number.
 func (s *Store) Delete(fsys vfs.FS, path string, account *memory.Account, find Finder) (deleted int64, err error) {
 	err = s.rewrite(fsys.Context, path, WriteOptions{FS: fsys, Account: account}, func(w *Writer) error {
-		if err := w.stageDeletions(s, find); err != nil || w.edit.deletedRows == 0 {
+		if err := w.stageDeletions(s, find); err != nil {
 			return err
+		} else if w.edit.deletedRows == 0 {
+			return Settle(fsys, path)
 		}
 		if err := w.Commit(); err != nil {
 			return err

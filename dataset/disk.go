@@ -3,11 +3,11 @@ package dataset
 import (
 	"cmp"
 	"errors"
-	"fmt"
 	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"github.com/colpack/colpack/internal/fault"
@@ -37,7 +37,15 @@ func (d disk) lock(path string) (io.Closer, error) {
 	return lock, nil
 }
 
-func (disk) settle(folder string) error { return vfs.SyncFolder(folder) }
+func (disk) settle(folder string) error { return cmp.Or(vfs.SyncFolder(folder), settleName(folder)) }
+
+// settleName makes a dataset's own name durable, in case its first writer did not live to.
+func settleName(folder string) error {
+	if err := vfs.SyncFolder(filepath.Dir(folder)); !errors.Is(err, fs.ErrPermission) {
+		return err
+	}
+	return nil // the dataset is shared, but not the folder around it
+}
 
 func (disk) retire(manifest string, _ time.Duration) bool { return vfs.RemoveUnlocked(manifest) }
 
@@ -113,17 +121,22 @@ func (s *diskStage) found(first func() ([]byte, error)) (done bool, err error) {
 		}
 		return false, vfs.Remove(manifest)
 	}
-	return true, errors.Join(s.owner.Close(), syncCommit(filepath.Dir(s.target)))
+	return true, errors.Join(s.owner.Close(), vfs.SyncCommit(filepath.Dir(s.target)))
 }
 
 // commit is never overtaken, since its caller has the commit lock.
 func (s *diskStage) commit(files []string, version int64, manifest []byte) error {
+	if version == 2 {
+		if err := settleName(s.target); err != nil {
+			return err
+		}
+	}
 	staged := filepath.Join(s.path, manifestName(version))
 	err := inTurn(
 		func() error { return s.WriteFile(staged, manifest) },
 		func() error { return s.move(files, dataFolder) },
 		func() error { return vfs.Rename(staged, filepath.Join(s.target, manifestName(version))) },
-		func() error { return syncCommit(s.target) },
+		func() error { return vfs.SyncCommit(s.target) },
 	)
 	if err == nil && s.adopted != nil {
 		for _, name := range s.adopted {
@@ -131,14 +144,6 @@ func (s *diskStage) commit(files []string, version int64, manifest []byte) error
 		}
 	}
 	return err
-}
-
-// syncCommit makes the rename that was a commit durable.
-func syncCommit(folder string) error {
-	if err := vfs.SyncFolder(folder); err != nil {
-		return fmt.Errorf("the change is committed, but a power cut may yet undo it: %w", err)
-	}
-	return nil
 }
 
 // move puts staged files, durably, in one of the target's folders.
@@ -184,10 +189,16 @@ func removeDeadStages(folder, prefix string) {
 			continue
 		}
 		path := filepath.Join(folder, entry.Name())
-		if lock, _ := vfs.TryAcquire(filepath.Join(path, lockName)); lock != nil {
+		// A live writer makes its lock before all else, but a crash may lose it alone.
+		contents, _ := os.ReadDir(path)
+		begun := slices.ContainsFunc(contents, func(e fs.DirEntry) bool { return e.Name() != lockName })
+		switch lock, err := vfs.TryAcquire(filepath.Join(path, lockName)); {
+		case lock != nil:
 			_ = vfs.RemoveAll(path)
 			_ = lock.Close()
-		} else {
+		case begun && errors.Is(err, fs.ErrNotExist):
+			_ = vfs.RemoveAll(path)
+		default:
 			_ = vfs.Remove(path) // succeeds only if it has no lock file yet
 		}
 	}

@@ -268,7 +268,7 @@ func (w *Writer) Close() (err error) {
 	}
 	w.filling.close()
 	w.encoding.close()
-	err = errors.Join(err, w.stage.remove())
+	_ = w.stage.remove() // the next writer tries again, and an error would say that a commit failed
 	if w.rewriting != nil {
 		err = errors.Join(err, w.rewriting.Close())
 	}

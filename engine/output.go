@@ -2,7 +2,6 @@ package engine
 
 import (
 	"cmp"
-	"crypto/rand"
 	"errors"
 	"io"
 	"io/fs"
@@ -29,8 +28,9 @@ type output interface {
 // localOutput is written under a hidden name, and takes its own only when it is whole.
 // A device or a pipe is written directly.
 type localOutput struct {
-	*os.File
-	path string // empty for a device or a pipe
+	*vfs.Output
+	draft *vfs.Draft // nil for a device or a pipe
+	path  string
 }
 
 func createOutput(fsys vfs.FS, path string, replace bool) (output, error) {
@@ -49,15 +49,17 @@ func createOutput(fsys vfs.FS, path string, replace bool) (output, error) {
 		return nil, fault.New(fault.Exists, "%s is a folder, so a file cannot be written there", path)
 	case isDescriptor || !existing.Mode().IsRegular():
 		f, err := os.OpenFile(path, os.O_WRONLY|os.O_APPEND, 0)
-		return &localOutput{File: f}, err
+		return &localOutput{Output: &vfs.Output{File: f}}, err
 	case !replace:
 		return nil, outputExists(path)
 	}
-	f, err := vfs.CreateFile(filepath.Join(filepath.Dir(path), ".colpack-"+rand.Text()+".tmp"))
+	f, err := vfs.CreateDraft(filepath.Dir(path))
 	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
 		return nil, &fs.PathError{Op: "create", Path: path, Err: pathErr.Err}
+	} else if err != nil {
+		return nil, err
 	}
-	o := &localOutput{f.File, path}
+	o := &localOutput{f.Output, f, path}
 	if existing != nil { // a private file stays private
 		if err := f.Chmod(existing.Mode().Perm()); err != nil {
 			o.discard()
@@ -72,7 +74,7 @@ func isRegular(path string) bool {
 	return err == nil && info.Mode().IsRegular()
 }
 
-func (o *localOutput) isStream() bool { return o.path == "" }
+func (o *localOutput) isStream() bool { return o.draft == nil }
 
 func (o *localOutput) rewind() error {
 	_, err := o.Seek(0, io.SeekStart)
@@ -84,18 +86,16 @@ func (o *localOutput) commit() (int64, error) {
 		return 0, o.Close()
 	}
 	bytes, err := o.Seek(0, io.SeekCurrent)
-	if err := cmp.Or(err, o.Sync(), o.Close()); err != nil {
+	if err != nil {
 		return 0, err
 	}
-	if err := vfs.Rename(o.Name(), o.path); err != nil {
-		return 0, err
-	}
-	return bytes, vfs.SyncFolder(filepath.Dir(o.path))
+	return bytes, o.draft.Publish(o.path)
 }
 
 func (o *localOutput) discard() {
-	o.Close()
-	if !o.isStream() {
-		os.Remove(o.Name())
+	if o.isStream() {
+		o.Close()
+	} else {
+		o.draft.Discard()
 	}
 }

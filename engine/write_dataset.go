@@ -37,7 +37,7 @@ func (r *Run) writeDataset(q Query, path string, o WriteOptions) (Written, error
 			return Written{}, err
 		}
 		if len(in.Paths) == 0 {
-			return Written{Held: in.held, Repeated: true}, nil
+			return Written{Held: in.held, Repeated: true}, dataset.Settle(r.fs(), path)
 		}
 		q, options.Sources, held = in.Files, in.receipts, in.held
 	}

@@ -218,8 +218,11 @@ func (c *datasetCursor) take(n int) []int32 {
 }
 
 // read is the morsel of a chunk, whose blocks fetch may be bringing.
-func (c *datasetCursor) read(worker int, file *scanFile, chunk int, fetch *chunk.Fetch, emit func(*vector.Batch) error) error {
+func (c *datasetCursor) read(worker int, file *scanFile, chunk int, fetch *chunk.Fetch, emit func(*vector.Batch) error) (err error) {
 	defer c.finish(file)
+	if file.mapped {
+		defer file.file.CheckMapping(&err)
+	}
 	if err := c.ctx.Err(); err != nil {
 		return err
 	}
@@ -234,6 +237,7 @@ type scanFile struct {
 	index        int
 	deleted      *dataset.DeletedRows // or nil
 	file         *chunk.File
+	mapped       bool
 	dictionaries *chunk.Fetch   // or nil
 	columns      []storedColumn // one for each of the plan's
 	release      func()
@@ -248,13 +252,14 @@ func (c *datasetCursor) openFile(index, chunks int) (*scanFile, error) {
 	file.Touch()
 	f := &scanFile{index: index, file: file, columns: make([]storedColumn, len(c.plan.columns)), release: release}
 	f.unread.Store(int64(chunks))
+	// A small file is quicker to read than to map, and would count as a whole granule.
+	f.mapped = c.mapped && c.snapshot.Files[index].Bytes >= minMappedFileBytes
 	for slot, column := range c.plan.columns {
 		if err := f.columns[slot].bind(c.ctx, c.snapshot, index, file, column); err != nil {
 			release()
 			return nil, err
 		}
-		// A small file is quicker to read than to map, and would count as a whole granule.
-		f.columns[slot].lease.Mapped = c.mapped && c.snapshot.Files[index].Bytes >= minMappedFileBytes
+		f.columns[slot].lease.Mapped = f.mapped
 		f.columns[slot].lease.Context, f.columns[slot].lease.Account = c.ctx, c.request.Account
 	}
 	if f.deleted, err = c.snapshot.OpenDeleted(index, c.request.Account); err != nil {

@@ -11,6 +11,7 @@ import (
 	"github.com/minio/minlz"
 
 	"github.com/colpack/colpack/internal/fault"
+	"github.com/colpack/colpack/internal/vfs"
 )
 
 // file is a query's temporary file, made on first use.
@@ -75,6 +76,9 @@ func (f *file) write(data []byte, compress bool) (extent, error) {
 	if err := f.place(&e); err != nil {
 		return extent{}, err
 	}
+	if err := f.announce(vfs.OpWrite); err != nil {
+		return extent{}, err
+	}
 	if _, err := f.handle.WriteAt(data, e.offset); err != nil {
 		return extent{}, f.failure(err)
 	}
@@ -85,6 +89,9 @@ func (f *file) place(e *extent) (err error) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	if f.handle == nil {
+		if err := f.announce(vfs.OpCreate); err != nil {
+			return err
+		}
 		if f.handle, err = createUnnamed(f.folder); err != nil {
 			return f.failure(err)
 		}
@@ -112,6 +119,9 @@ func (f *file) release(e extent) {
 
 // read fills page from e.
 func (f *file) read(page []byte, e extent) error {
+	if err := f.announce(vfs.OpRead); err != nil {
+		return err
+	}
 	stored, compressed := page, int(e.bytes) < len(page)
 	if compressed {
 		buffer := buffers.Get().(*[]byte)
@@ -130,6 +140,14 @@ func (f *file) read(page []byte, e extent) error {
 		_, err = minlz.Decode(page, stored)
 	}
 	if err != nil {
+		return f.failure(err)
+	}
+	return nil
+}
+
+// announce lets a test fail an operation on the file.
+func (f *file) announce(op vfs.Op) error {
+	if err := (vfs.Change{Op: op, Path: f.folder}).Announce(); err != nil {
 		return f.failure(err)
 	}
 	return nil

@@ -3,6 +3,7 @@ package vfs
 import (
 	"context"
 	"errors"
+	"io"
 	"os"
 	"sync"
 	"sync/atomic"
@@ -62,8 +63,20 @@ func (f *File) ReadAt(ctx context.Context, dst []byte, offset int64) error {
 	if f.IsRemote() {
 		return FS{Context: ctx, Objects: f.objects}.ReadObjectAt(f.path, "", dst, offset)
 	}
+	if err := announceRead(f.file.Name()); err != nil {
+		return err
+	}
 	_, err := f.file.ReadAt(dst, offset)
 	return err
+}
+
+// WasCut reports whether a local file has become shorter than Size.
+func (f *File) WasCut() bool {
+	if f.IsRemote() {
+		return false
+	}
+	end, err := f.file.Seek(0, io.SeekEnd) // unlike Stat, this allocates nothing
+	return err == nil && end < f.size
 }
 
 // Touch marks the file as the last whose pages should go.

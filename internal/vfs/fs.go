@@ -41,6 +41,9 @@ func (f FS) List(folder string) ([]Entry, error) {
 		}
 		return entries, err
 	}
+	if err := announceRead(folder); err != nil {
+		return nil, err
+	}
 	found, err := os.ReadDir(folder)
 	entries := make([]Entry, len(found))
 	for i, e := range found {
@@ -68,6 +71,9 @@ func (f FS) StatObject(path string) (Entry, error) {
 // Open reads a file from its start.
 func (f FS) Open(path string) (io.ReadCloser, error) {
 	if !IsRemote(path) {
+		if err := announceRead(path); err != nil {
+			return nil, err
+		}
 		return os.Open(path)
 	}
 	if err := f.reach(path); err != nil {
@@ -79,6 +85,9 @@ func (f FS) Open(path string) (io.ReadCloser, error) {
 // ReadFile gives all of a file.
 func (f FS) ReadFile(path string) ([]byte, error) {
 	if !IsRemote(path) {
+		if err := announceRead(path); err != nil {
+			return nil, err
+		}
 		return os.ReadFile(path)
 	}
 	body, err := f.Open(path)

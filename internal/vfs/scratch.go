@@ -12,7 +12,7 @@ import (
 const (
 	scratchPrefix = "colpack-tables-"
 	ownerFile     = "owner.lock"
-	// By this age a scratch folder's owner has surely taken its lock.
+	// By this age a file's owner has surely taken its lock.
 	settledAge = time.Minute
 )
 
@@ -28,8 +28,9 @@ type Scratch struct {
 func NewScratch(parent string) (Scratch, error) {
 	entries, _ := os.ReadDir(parent) // making the folder reports what matters
 	for _, entry := range entries {
-		if entry.IsDir() && strings.HasPrefix(entry.Name(), scratchPrefix) {
-			removeAbandoned(filepath.Join(parent, entry.Name()))
+		folder := filepath.Join(parent, entry.Name())
+		if entry.IsDir() && strings.HasPrefix(entry.Name(), scratchPrefix) && removeIfAbandoned(filepath.Join(folder, ownerFile)) {
+			_ = os.RemoveAll(folder) // it is not ours to fail over
 		}
 	}
 	path, err := os.MkdirTemp(parent, scratchPrefix)
@@ -43,11 +44,10 @@ func NewScratch(parent string) (Scratch, error) {
 	return Scratch{path, lock}, nil
 }
 
-func removeAbandoned(folder string) {
-	owner := filepath.Join(folder, ownerFile)
-	if info, err := os.Lstat(owner); err == nil && time.Since(info.ModTime()) > settledAge && RemoveUnlocked(owner) {
-		_ = os.RemoveAll(folder) // it is not ours to fail over
-	}
+// removeIfAbandoned removes a file that its owner would have locked, and reports whether it did.
+func removeIfAbandoned(path string) bool {
+	info, err := os.Lstat(path)
+	return err == nil && time.Since(info.ModTime()) > settledAge && RemoveUnlocked(path)
 }
 
 // Close removes the folder.

@@ -9,10 +9,10 @@ import (
 	"sync/atomic"
 )
 
-// Op is a kind of change to the local file system.
+// Op is a kind of operation on the local file system.
 type Op string
 
-// The changes.
+// The operations.
 const (
 	OpCreate     Op = "create"
 	OpWrite      Op = "write"
@@ -22,9 +22,10 @@ const (
 	OpLink       Op = "link"
 	OpRemove     Op = "remove" // with all that is below Path
 	OpSyncFolder Op = "sync folder"
+	OpRead       Op = "read" // of a file or a folder, and the only one that changes nothing
 )
 
-// Change is one step that alters the local file system.
+// Change is one operation on the local file system.
 type Change struct {
 	Op   Op
 	Path string
@@ -41,19 +42,22 @@ func Intercept(before func(Change) error) (restore func()) {
 	return func() { interceptor.Store(nil) }
 }
 
-func (c Change) announce() error {
+// Announce precedes c, and gives the error with which a test has it fail.
+func (c Change) Announce() error {
 	if before := interceptor.Load(); before != nil {
 		return (*before)(c)
 	}
 	return nil
 }
 
+func announceRead(path string) error { return Change{Op: OpRead, Path: path}.Announce() }
+
 // Output is a local file that is being written.
 type Output struct{ *os.File }
 
 // CreateFile makes a file that must not exist yet.
 func CreateFile(path string) (*Output, error) {
-	if err := (Change{Op: OpCreate, Path: path}).announce(); err != nil {
+	if err := (Change{Op: OpCreate, Path: path}).Announce(); err != nil {
 		return nil, err
 	}
 	f, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
@@ -64,7 +68,7 @@ func CreateFile(path string) (*Output, error) {
 }
 
 func (o *Output) Write(data []byte) (int, error) {
-	if err := (Change{Op: OpWrite, Path: o.Name(), Data: data}).announce(); err != nil {
+	if err := (Change{Op: OpWrite, Path: o.Name(), Data: data}).Announce(); err != nil {
 		return 0, err
 	}
 	return o.File.Write(data)
@@ -72,7 +76,7 @@ func (o *Output) Write(data []byte) (int, error) {
 
 // Sync makes what was written durable.
 func (o *Output) Sync() error {
-	if err := (Change{Op: OpSync, Path: o.Name()}).announce(); err != nil {
+	if err := (Change{Op: OpSync, Path: o.Name()}).Announce(); err != nil {
 		return err
 	}
 	return o.File.Sync()
@@ -80,7 +84,7 @@ func (o *Output) Sync() error {
 
 // MakeFolder makes a folder that must not exist yet.
 func MakeFolder(path string) error {
-	if err := (Change{Op: OpMakeFolder, Path: path}).announce(); err != nil {
+	if err := (Change{Op: OpMakeFolder, Path: path}).Announce(); err != nil {
 		return err
 	}
 	return os.Mkdir(path, 0o777)
@@ -103,7 +107,7 @@ func EnsureFolder(path string) error {
 
 // Rename moves a file or a folder in one step.
 func Rename(from, to string) error {
-	if err := (Change{Op: OpRename, Path: from, To: to}).announce(); err != nil {
+	if err := (Change{Op: OpRename, Path: from, To: to}).Announce(); err != nil {
 		return err
 	}
 	return os.Rename(from, to)
@@ -111,7 +115,7 @@ func Rename(from, to string) error {
 
 // Link gives a file a second name.
 func Link(from, to string) error {
-	if err := (Change{Op: OpLink, Path: from, To: to}).announce(); err != nil {
+	if err := (Change{Op: OpLink, Path: from, To: to}).Announce(); err != nil {
 		return err
 	}
 	return os.Link(from, to)
@@ -119,7 +123,7 @@ func Link(from, to string) error {
 
 // Remove deletes a file or an empty folder.
 func Remove(path string) error {
-	if err := (Change{Op: OpRemove, Path: path}).announce(); err != nil {
+	if err := (Change{Op: OpRemove, Path: path}).Announce(); err != nil {
 		return err
 	}
 	return os.Remove(path)
@@ -130,7 +134,7 @@ func RemoveAll(path string) error {
 	if _, err := os.Lstat(path); errors.Is(err, fs.ErrNotExist) {
 		return nil
 	}
-	if err := (Change{Op: OpRemove, Path: path}).announce(); err != nil {
+	if err := (Change{Op: OpRemove, Path: path}).Announce(); err != nil {
 		return err
 	}
 	return os.RemoveAll(path)
@@ -138,7 +142,7 @@ func RemoveAll(path string) error {
 
 // SyncFolder makes the names in a folder durable.
 func SyncFolder(path string) error {
-	if err := (Change{Op: OpSyncFolder, Path: path}).announce(); err != nil || runtime.GOOS == "windows" { // which has no such call
+	if err := (Change{Op: OpSyncFolder, Path: path}).Announce(); err != nil || runtime.GOOS == "windows" { // which has no such call
 		return err
 	}
 	folder, err := os.Open(path)
