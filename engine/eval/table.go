@@ -91,7 +91,8 @@ func (t *table) encode(v *vector.Vector, want vector.Mask) *vector.Vector {
 	t.credit += want.Count()
 	if t.numbers == nil || v.Min < t.lo || v.Max > t.hi {
 		lo, hi := v.Min, v.Max
-		if t.numbers != nil && uint64(max(hi, t.hi)-min(lo, t.lo)) < maxTableSpan {
+		// Where rows come in order, the numbers left behind would be computed again and again.
+		if both := uint64(max(hi, t.hi) - min(lo, t.lo)); t.numbers != nil && both < uint64(min(maxTableSpan, 4*(hi-lo)+fillRows)) {
 			lo, hi = min(lo, t.lo), max(hi, t.hi)
 		}
 		// Numbers that no row has may be dear to compute, so wait for more rows than numbers.

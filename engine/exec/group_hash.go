@@ -105,8 +105,9 @@ type hashGrouper struct {
 }
 
 const (
-	cachedGroups = 1 << 18
-	trialRows    = 1 << 14
+	cachedGroups    = 1 << 18
+	cachedTextBytes = 4 << 20
+	trialRows       = 1 << 14
 	// After a table that did not pay, this many times its rows bypass it.
 	bypassFactor = 16
 	// Up to this many groups, one worker merges the tables.
@@ -140,7 +141,7 @@ func (h *hashGroups) add(w *worker, in *groupInput) error {
 		return h.enough
 	}
 	t.rowsAdded += in.keys.Len
-	if t.states.Len+vector.MaxRows <= cachedGroups && !t.outgrows(h.tableBytes) && !h.failsTrial(t) {
+	if t.states.Len+vector.MaxRows <= cachedGroups && t.keys.Keys.Arena.Bytes() <= cachedTextBytes && !t.outgrows(h.tableBytes) && !h.failsTrial(t) {
 		return nil
 	}
 	if 2*t.rowsAdded < 3*t.states.Len {

@@ -56,7 +56,8 @@ func (e *Encoder) HashGroups(dst []uint64, seed uint64) []uint64 {
 	l := e.layout
 	e.group.Len, e.group.Words = e.key.Len, append(e.group.Words[:0], e.words.Words[:min(l.groupWords, l.keyWords)]...)
 	if last := l.groupWords - 1; l.groupSpelled > 0 {
-		e.group.Texts = append(e.group.Texts[:0], e.tail.groups())
+		rows.Digest(e.lanes, e.tail.groups())
+		e.group.Words = append(e.group.Words, e.lanes)
 	} else if last >= 0 {
 		kernels.Extract(e.lanes, e.group.Words[last], l.usedBits[last]-l.groupBits, l.groupBits)
 		e.group.Words[last] = e.lanes

@@ -23,6 +23,8 @@ type Format struct {
 	usedBits []int
 	// isKey says that values which compare equal must pack alike.
 	isKey bool
+	// digest is the word of a key that holds a hash of its texts, if it has any.
+	digest bitField
 }
 
 // form is how a column's values are packed.
@@ -64,6 +66,9 @@ func newFormat(columns []Column, isKey bool) *Format {
 	for i, c := range columns {
 		c.Bounds = c.Bounds.Within(c.Type)
 		f.fields[i] = f.place(c)
+	}
+	if isKey && f.Shape.Texts > 0 {
+		f.digest = f.takeBits(64)
 	}
 	f.Shape.Words = len(f.usedBits)
 	return f

@@ -14,8 +14,8 @@ type Packer struct {
 	low, high []int64
 	heap      vector.Heap
 	spelling  []byte
-	shorts    []shortDictionary // by field
-	interned  []internCache     // by field
+	entries   []packedEntries // by field
+	interned  []internCache   // by field
 }
 
 // NewPacker makes a packer for f.
@@ -60,22 +60,48 @@ func (p *Packer) packField(index int, v *vector.Vector) {
 		}
 		p.interned[index].pack(low, fd.interner, v)
 	case shortTextForm:
-		p.packShort(index, v, low, high)
+		if !p.fromDictionary(index, v, low, high, packShortTexts) {
+			packShortTexts(low, high, p.reader.Strings(v))
+		}
 	case textForm:
 		texts := p.packed.Texts[fd.text]
 		copy(texts, p.reader.Strings(v))
 		for i := range valid.Zeros(n) {
 			texts[i] = ""
 		}
+		p.digest(index, v, valid)
 	case nestedForm:
 		for i := range n {
 			p.spelling = appendValue(p.spelling[:0], v.Value(i), p.format.isKey)
 			p.packed.Texts[fd.text][i] = p.heap.Keep(vector.AsString(p.spelling))
 		}
+		p.digest(index, v, valid)
 	}
 	p.deposit(fd.low, low, valid)
 	p.deposit(fd.high, high, valid)
 	p.flagNulls(fd.nullFlag, valid)
+}
+
+// digest folds a field that has been packed as a text into a key's digest.
+func (p *Packer) digest(index int, v *vector.Vector, valid vector.Mask) {
+	if !p.format.isKey {
+		return
+	}
+	fd, all := &p.format.fields[index], p.packed.Words[p.format.digest.word]
+	own := all
+	if fd.text > 0 {
+		p.low = vector.Resize(p.low, len(all))
+		own = p.low
+	}
+	if fd.form == nestedForm || !p.fromDictionary(index, v, own, nil, func(low, _ []int64, texts []string) { Digest(low, texts) }) {
+		Digest(own, p.packed.Texts[fd.text])
+	}
+	for i := range valid.Zeros(len(own)) {
+		own[i] = 0
+	}
+	if fd.text > 0 {
+		kernels.HashMore(vector.Cast[uint64](all), own)
+	}
 }
 
 // lanesFor says where to compute b: in place, if it is the first in its word.

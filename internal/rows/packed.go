@@ -94,7 +94,8 @@ func (p *Packed) Split(first Shape) (a, b Packed) {
 		Packed{p.Len, p.Words[first.Words:], p.Texts[first.Texts:]}
 }
 
-// Hash reuses dst for a hash of each row.
+// Hash reuses dst for a hash of each row's words. Those of a key include a digest
+// of its texts, which are thus read once however often the key is hashed.
 func (p *Packed) Hash(dst []uint64, seed uint64) []uint64 {
 	dst = vector.Resize(dst, p.Len)
 	if len(p.Words) == 0 {
@@ -105,12 +106,14 @@ func (p *Packed) Hash(dst []uint64, seed uint64) []uint64 {
 			kernels.HashMore(dst, words[:p.Len])
 		}
 	}
-	for _, texts := range p.Texts {
-		for i := range dst {
-			dst[i] = kernels.HashOne(int64(xxh3.HashString(texts[i])), dst[i])
-		}
-	}
 	return dst
+}
+
+// Digest sets each of dst to a hash of one text.
+func Digest(dst []int64, texts []string) {
+	for i, s := range texts[:len(dst)] {
+		dst[i] = int64(xxh3.HashString(s))
+	}
 }
 
 // Equal reports whether row i of p equals row j of q.

@@ -4,7 +4,6 @@ import (
 	"encoding/binary"
 
 	"github.com/colpack/colpack/internal/vector"
-	"github.com/colpack/colpack/kernels"
 )
 
 // A column whose texts are all short is packed into words, where it hashes and
@@ -15,56 +14,6 @@ const (
 	maxShortText    = 15
 	shortLengthBits = 4
 )
-
-// shortDictionary is the packed form of each entry of the latest dictionary.
-type shortDictionary struct {
-	dict      *vector.Dictionary
-	rowsSeen  int
-	low, high []int64
-}
-
-func (p *Packer) packShort(index int, v *vector.Vector, low, high []int64) {
-	if v.Form == vector.Coded {
-		if p.shorts == nil {
-			p.shorts = make([]shortDictionary, len(p.format.fields))
-		}
-		if d := &p.shorts[index]; d.pays(v, high != nil) {
-			lookUp(low, d.low, v)
-			if high != nil {
-				lookUp(high, d.high, v)
-			}
-			return
-		}
-	}
-	packShortTexts(low, high, p.reader.Strings(v))
-}
-
-// pays reports whether v's dictionary is packed, which it is once as many rows
-// have used it as it has entries.
-func (d *shortDictionary) pays(v *vector.Vector, twoFields bool) bool {
-	if d.dict != v.Dict {
-		d.dict, d.rowsSeen, d.low = v.Dict, 0, d.low[:0]
-	}
-	entries := v.Dict.Values.Strings
-	if d.rowsSeen += v.Len; len(d.low) == 0 && d.rowsSeen >= len(entries) {
-		if d.low = vector.Resize(d.low, len(entries)); twoFields {
-			d.high = vector.Resize(d.high, len(entries))
-		}
-		packShortTexts(d.low, d.high, entries)
-	}
-	return len(d.low) > 0
-}
-
-func lookUp(dst, table []int64, codes *vector.Vector) {
-	switch codes.Width {
-	case 1:
-		kernels.Gather(dst, table, vector.Lanes[uint8](codes))
-	case 2:
-		kernels.Gather(dst, table, vector.Lanes[uint16](codes))
-	default:
-		kernels.Gather(dst, table, vector.Lanes[uint32](codes))
-	}
-}
 
 func packShortTexts(low, high []int64, texts []string) {
 	for i, s := range texts {
