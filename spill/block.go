@@ -42,4 +42,4 @@ func (b Block) Pin() (rows.Row, error) {
 func (b Block) Unpin() error { return b.page.unpin() }
 
 // Free discards the rows, pinned or not.
-func (b Block) Free() { b.page.free() }
+func (b Block) Free() { b.page.discard() }

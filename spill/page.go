@@ -16,6 +16,7 @@ type page struct {
 	extent extent
 
 	rows, usedBytes uint32
+	shelved         *shelved // nil unless the page is a shelf
 }
 
 // frame is a page in memory.
@@ -28,18 +29,32 @@ type frame struct {
 
 const (
 	// pageEntryBytes is a page and its place in a run.
-	pageEntryBytes = 64
+	pageEntryBytes = 72
 	// Entries are reserved so many at a time.
 	entriesPerReservation = 256
 )
 
+func (s *Store) addEntry() error {
+	if s.pageCount.Add(1)%entriesPerReservation != 0 {
+		return nil
+	}
+	err := s.account.Reserve(entriesPerReservation * pageEntryBytes)
+	if err != nil {
+		s.pageCount.Add(-1)
+	}
+	return err
+}
+
+func (s *Store) dropEntry() {
+	if (s.pageCount.Add(-1)+1)%entriesPerReservation == 0 {
+		s.account.Release(entriesPerReservation * pageEntryBytes)
+	}
+}
+
 // newPage makes a pinned page.
 func (s *Store) newPage(bytes int, hasTexts bool) (*page, error) {
-	if s.pageCount.Add(1)%entriesPerReservation == 0 {
-		if err := s.account.Reserve(entriesPerReservation * pageEntryBytes); err != nil {
-			s.pageCount.Add(-1)
-			return nil, err
-		}
+	if err := s.addEntry(); err != nil {
+		return nil, err
 	}
 	data, err := memory.Alloc[byte](s.account, bytes)
 	if err != nil {
@@ -143,7 +158,5 @@ func (p *page) free() {
 		p.store.pool.file.release(p.extent)
 		p.extent = extent{}
 	}
-	if s := p.store; (s.pageCount.Add(-1)+1)%entriesPerReservation == 0 {
-		s.account.Release(entriesPerReservation * pageEntryBytes)
-	}
+	p.store.dropEntry()
 }

@@ -22,11 +22,14 @@ func (r *Run) Concat(other Run) {
 }
 
 // Split cuts the run, between pages, into runs of at most maxBytes or else one
-// page. They share its pages.
+// page or shelf. They share its pages.
 func (r Run) Split(maxBytes int64) []Run {
 	var parts []Run
 	for _, pg := range r.pages {
 		one := Run{r.Shape, int64(pg.rows), int64(pg.usedBytes), []*page{pg}}
+		if pg.shelved != nil {
+			one.Rows, one.Bytes = pg.shelved.rows, pg.shelved.bytes
+		}
 		if n := len(parts); n > 0 && parts[n-1].Bytes+one.Bytes <= maxBytes {
 			parts[n-1].Concat(one)
 		} else {
@@ -39,7 +42,7 @@ func (r Run) Split(maxBytes int64) []Run {
 // Free discards the rows.
 func (r Run) Free() {
 	for _, pg := range r.pages {
-		pg.free()
+		pg.discard()
 	}
 }
 
@@ -48,6 +51,7 @@ func (r Run) Free() {
 type Reader struct {
 	shape   rows.Shape
 	pages   []*page
+	listed  []*page // of the latest shelf; they come before pages
 	consume bool
 
 	current  *page
@@ -60,27 +64,41 @@ type Reader struct {
 // Start begins at the first row of run. To consume it is to free each page once
 // it has been read.
 func (r *Reader) Start(run Run, consume bool) {
-	r.shape, r.pages, r.consume, r.current, r.rowsLeft = run.Shape, run.pages, consume, nil, 0
+	r.shape, r.pages, r.listed, r.consume, r.current, r.rowsLeft = run.Shape, run.pages, nil, consume, nil, 0
 }
 
 // NextRows gives the addresses of up to vector.MaxRows rows of one page, or none
 // at the end. They are valid until the next call.
 func (r *Reader) NextRows() ([]rows.Row, error) {
 	if r.rowsLeft == 0 {
-		if err := r.Stop(); err != nil || len(r.pages) == 0 {
+		if err := r.Stop(); err != nil || len(r.pages)+len(r.listed) == 0 {
 			return nil, err
 		}
-		data, err := r.pages[0].pin()
-		if err != nil {
+		if err := r.turnPage(); err != nil {
 			return nil, err
 		}
-		r.current, r.pages = r.pages[0], r.pages[1:]
-		r.next, r.rowsLeft = rows.RowAt(data, 0), int(r.current.rows)
 	}
 	r.at = vector.Resize(r.at, min(r.rowsLeft, vector.MaxRows))
 	r.next = r.shape.Walk(r.at, r.next)
 	r.rowsLeft -= len(r.at)
 	return r.at, nil
+}
+
+func (r *Reader) turnPage() (err error) {
+	if len(r.listed) == 0 {
+		if r.listed, r.pages = r.pages[:1], r.pages[1:]; r.listed[0].shelved != nil {
+			if r.listed, _, err = r.listed[0].unshelve(); err != nil {
+				return err
+			}
+		}
+	}
+	data, err := r.listed[0].pin()
+	if err != nil {
+		return err
+	}
+	r.current, r.listed = r.listed[0], r.listed[1:]
+	r.next, r.rowsLeft = rows.RowAt(data, 0), int(r.current.rows)
+	return nil
 }
 
 // Stop lets go of the current page.

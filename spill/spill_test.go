@@ -125,3 +125,54 @@ func TestDamageIsNoticed(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 }
+
+func TestShelvesKeepFewEntriesInMemory(t *testing.T) {
+	store, shape := newStore(t, Options{Folder: t.TempDir()}), rows.Shape{Words: 1}
+	const batches = 3000 // twelve times the budget
+	write := func() Run {
+		w := store.NewWriter(shape, 1, 0)
+		w.Shelves = true
+		var p rows.Packed
+		p.Resize(shape, batchRows)
+		for n := 0; n < batches*batchRows; n++ {
+			if p.Words[0][n%batchRows] = int64(n); (n+1)%batchRows == 0 && w.Append(&p, nil) != nil {
+				t.Fatal("cannot write")
+			}
+		}
+		runs, err := w.Finish()
+		if pages := runs[0].Bytes / MinPageBytes; err != nil || store.pageCount.Load() > pages/2 {
+			t.Fatalf("error %v, with %d entries for %d pages", err, store.pageCount.Load(), pages)
+		}
+		return runs[0]
+	}
+	read := func(consume bool, parts ...Run) {
+		var reader Reader
+		var next int64
+		for _, part := range parts {
+			end := next + part.Rows
+			err := reader.Each(part, consume, func(p *rows.Packed) error {
+				if p.Words[0][0] != next {
+					return errors.New("a page is out of place")
+				}
+				next += int64(p.Len)
+				return nil
+			})
+			if err != nil || next != end {
+				t.Fatalf("error %v, at row %d of %d", err, next, end)
+			}
+		}
+		if next != batches*batchRows {
+			t.Fatalf("read %d rows", next)
+		}
+	}
+	read(true, write().Split(MaxPageBytes)...)
+	write().Free()
+	run := write()
+	if err := run.Unshelve(); err != nil {
+		t.Fatal(err)
+	}
+	read(false, run)
+	if read(true, run); store.pageCount.Load() != 0 || store.pool.file.end > 2*run.Bytes {
+		t.Errorf("%d entries are left, and the file has %d bytes", store.pageCount.Load(), store.pool.file.end)
+	}
+}

@@ -3,6 +3,7 @@ package spill
 import (
 	"cmp"
 	"math/bits"
+	"slices"
 
 	"github.com/colpack/colpack/internal/rows"
 	"github.com/colpack/colpack/internal/vector"
@@ -21,6 +22,9 @@ const (
 // Writer appends rows to one run, or deals them among several partitions. It
 // pins one page for each. It is for one goroutine.
 type Writer struct {
+	// Shelves lets the writer put pages on shelves. See Run.Unshelve.
+	Shelves bool
+
 	store     *Store
 	shape     rows.Shape
 	pageBytes int
@@ -92,7 +96,30 @@ func (w *Writer) Append(p *rows.Packed, parts []uint8) error {
 // flush writes some rows of p to the places found for them.
 func (w *Writer) flush(p *rows.Packed, start, end int) error {
 	w.part.Slice(p, start, end).Store(w.at[start:end])
-	return w.unpinFilled()
+	turned := len(w.filled) > 0
+	if err := w.unpinFilled(); err != nil || !turned || !w.Shelves || !w.store.Crowded() {
+		return err
+	}
+	for part := range w.runs {
+		if err := w.shelveFull(&w.runs[part]); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// shelveFull shelves the last full pages of a run, if there are enough of them.
+func (w *Writer) shelveFull(run *Run) error {
+	open := len(run.pages) - 1
+	first := open - ShelfPages
+	if first < 0 || slices.ContainsFunc(run.pages[first:open], func(p *page) bool { return p.shelved != nil }) {
+		return nil
+	}
+	shelf, err := w.store.shelve(run.pages[first:open], nil)
+	if err == nil {
+		run.pages = slices.Replace(run.pages, first, open, shelf)
+	}
+	return err
 }
 
 // turnPage starts a new page with room for rowBytes.

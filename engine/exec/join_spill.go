@@ -1,6 +1,7 @@
 package exec
 
 import (
+	"cmp"
 	"math"
 
 	"github.com/colpack/colpack/internal/memory"
@@ -101,6 +102,9 @@ func (j *joining) partitionLeft(fanOut int) ([]spill.Run, error) {
 // one key it takes a block at a time.
 func (j *joining) joinPair(w *worker, left, right spill.Run, tableBytes, parentRows int64, depth int) error {
 	if j.tableBytes(right) <= tableBytes || len(j.keys) == 0 || right.Rows > parentRows*3/4 {
+		if err := cmp.Or(left.Unshelve(), right.Unshelve()); err != nil {
+			return err
+		}
 		defer left.Free()
 		defer right.Free()
 		return j.joinInBlocks(w, left, right, tableBytes)

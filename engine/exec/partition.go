@@ -15,7 +15,9 @@ import (
 type partitioner struct {
 	shape  rows.Shape
 	fanOut int
-	locals *perWorker[partitionWriter]
+	// rereads says that the runs are read more than once as they are, and so can have no shelves.
+	rereads bool
+	locals  *perWorker[partitionWriter]
 }
 
 type partitionWriter struct {
@@ -37,9 +39,13 @@ func (q *query) fanOut(bytes int64) int {
 // newPartitioner takes a fan-out that is a power of two.
 func (q *query) newPartitioner(s *step, shape rows.Shape, fanOut int) *partitioner {
 	pinnedBytes := q.allowance() / 4 / int64(len(q.workers))
-	return &partitioner{shape, fanOut, newPerWorker(q, func() *partitionWriter {
-		return &partitionWriter{Writer: s.store.NewWriter(shape, fanOut, pinnedBytes)}
-	})}
+	p := &partitioner{shape: shape, fanOut: fanOut}
+	p.locals = newPerWorker(q, func() *partitionWriter {
+		w := s.store.NewWriter(shape, fanOut, pinnedBytes)
+		w.Shelves = !p.rereads
+		return &partitionWriter{Writer: w}
+	})
+	return p
 }
 
 func (p *partitioner) add(w *worker, packed *rows.Packed, hashes []uint64) error {

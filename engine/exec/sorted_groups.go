@@ -54,6 +54,9 @@ func (q *query) sortGroups(s *step, o *ordering, top int64, out sequenceSink) er
 	err = q.each(len(small), func(w *worker, i int) error {
 		b := buffers.at(w.id)
 		defer b.Reset()
+		if err := small[i].Unshelve(); err != nil {
+			return err
+		}
 		for _, block := range small[i].Blocks() {
 			b.Adopt(block)
 		}
@@ -64,12 +67,27 @@ func (q *query) sortGroups(s *step, o *ordering, top int64, out sequenceSink) er
 		return out(w, order.SequenceOf(at, small[i].Bytes), 0, len(at))
 	})
 	for i := 0; err == nil && i < len(large); i++ {
-		sorter, blocks := q.newSorter(s, o.layout, math.MaxInt64), large[i].Blocks()
-		if err = q.each(len(blocks), func(w *worker, b int) error { return sorter.adopt(w, blocks[b]) }); err == nil {
-			err = q.shareSorted(sorter, out)
-		}
+		err = q.sortLarge(q.newSorter(s, o.layout, math.MaxInt64), large[i], out)
 	}
 	return err
+}
+
+// sortLarge sorts one partition with all the workers.
+func (q *query) sortLarge(sorter *sorter, partition spill.Run, out sequenceSink) error {
+	parts := partition.Split(0)
+	err := q.each(len(parts), func(w *worker, i int) error {
+		err := parts[i].Unshelve()
+		for _, block := range parts[i].Blocks() {
+			if err == nil {
+				err = sorter.adopt(w, block)
+			}
+		}
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	return q.shareSorted(sorter, out)
 }
 
 // groupSieve is one worker's order.Sieve.
@@ -140,7 +158,7 @@ func (q *query) bucket(s *step, partitions []spill.Run) (small, large []spill.Ru
 
 // shareSorted finishes a sort, and lets all the workers read its rows.
 func (q *query) shareSorted(sorter *sorter, out sequenceSink) error {
-	run, err := sorter.collect(sorter.finish)
+	run, err := sorter.collect(sorter.finish, true)
 	if err != nil {
 		return err
 	}

@@ -1,8 +1,7 @@
 package exec
 
 import (
-	"maps"
-	"slices"
+	"math"
 	"sync"
 
 	"github.com/colpack/colpack/engine/order"
@@ -20,10 +19,11 @@ const (
 	maxSerialSortRows = 1 << 15
 	// minTrimRows is the fewest unwanted rows that are worth a sort to drop.
 	minTrimRows = 256
-	// blocksPerAllowance makes blocks small enough for a useful merge.
-	blocksPerAllowance = 32
-	minBlockBytes      = 1 << 10
-	maxPartBytes       = 512 << 10
+	// Blocks are small enough for a useful merge, and then for a wide one as
+	// long as they stay worth a write each.
+	leastFanIn, wantedFanIn = 32, 256
+	minBlockBytes           = 1 << 10
+	maxPartBytes            = 512 << 10
 )
 
 // sorter sorts the rows of any number of workers, within the allowance.
@@ -38,9 +38,10 @@ type sorter struct {
 
 	// The allowance is taken at the first row, when the steps beneath have
 	// taken theirs.
-	start       sync.Once
-	storage     order.Storage
-	workerBytes int64
+	start           sync.Once
+	storage         order.Storage
+	workerBytes     int64
+	largeBlockBytes int // for a run that is not to be merged
 
 	mu   sync.Mutex
 	runs []order.Run
@@ -99,7 +100,11 @@ func (s *sorter) relieve(w *worker, b *order.Buffer) error {
 	s.start.Do(func() {
 		allowance := s.q.claim(s.step)
 		s.workerBytes, s.storage.BlockBytes = allowance/int64(len(s.q.workers)), spill.MaxPageBytes
-		for s.storage.BlockBytes > minBlockBytes && int64(s.storage.BlockBytes)*blocksPerAllowance > allowance {
+		for s.storage.BlockBytes > minBlockBytes && int64(s.storage.BlockBytes)*leastFanIn > allowance {
+			s.storage.BlockBytes /= 2
+		}
+		s.storage.RangeBytes = min(s.workerBytes/8, firstRunBytes)
+		for s.largeBlockBytes = s.storage.BlockBytes; s.storage.BlockBytes > spill.MinPageBytes && int64(s.storage.BlockBytes)*wantedFanIn > allowance; {
 			s.storage.BlockBytes /= 2
 		}
 	})
@@ -145,6 +150,9 @@ func (s *sorter) flush(w *worker, b *order.Buffer) error {
 		return err
 	}
 	run, err := s.storage.Write(at, true)
+	if err == nil {
+		err = s.storage.Shelve(&run, 1)
+	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.runs = append(s.runs, run)
@@ -164,14 +172,14 @@ func (s *sorter) finish(out sortedSink) error {
 		return err
 	}
 	for {
-		rangeBytes := int64(2 * order.RangeBlocks * s.storage.BlockBytes * len(s.q.workers))
+		rangeBytes := int64(2 * s.storage.RangeBlocks(len(s.runs)) * s.storage.BlockBytes * len(s.q.workers))
 		allowance := s.q.claim(s.step)
 		chosen, rest := order.NextMerge(s.runs, max(allowance-rangeBytes, allowance/2))
 		if len(rest) == 0 {
 			s.step.account.Promise(min(allowance, rangeBytes+order.OpenBytes(chosen)))
 			return s.merge(chosen, out)
 		}
-		run, err := s.collect(func(out sortedSink) error { return s.merge(chosen, out) })
+		run, err := s.collect(func(out sortedSink) error { return s.merge(chosen, out) }, false)
 		if err != nil {
 			return err
 		}
@@ -218,18 +226,28 @@ func (s *sorter) merge(runs []order.Run, out sortedSink) error {
 	})
 }
 
-// collect makes one run of what produce gives out.
-func (s *sorter) collect(produce func(sortedSink) error) (whole order.Run, err error) {
-	parts := map[int64]order.Run{}
-	err = produce(func(_ *worker, rank int64, at []rows.Row) error {
-		part, err := s.storage.Write(at, false)
+// collect makes one run of what produce gives out. Unless it is the last, its
+// blocks suit another merge, and may go on shelves.
+func (s *sorter) collect(produce func(sortedSink) error, last bool) (whole order.Run, _ error) {
+	early := map[int64]order.Run{} // by rank
+	err := produce(func(_ *worker, rank int64, at []rows.Row) error {
+		// So many blocks back they are on disk already, and nobody waits for a write.
+		storage, leastShelved := s.storage, spill.ShelfPages+int(2*s.workerBytes)*len(s.q.workers)/s.storage.BlockBytes
+		if last {
+			storage.BlockBytes, leastShelved = s.largeBlockBytes, math.MaxInt
+		}
+		part, err := storage.Write(at, false)
+		if err != nil {
+			return err
+		}
 		s.mu.Lock()
 		defer s.mu.Unlock()
-		parts[rank] = part
-		return err
+		for early[rank] = part; early[whole.Rows].Rows > 0; {
+			next := early[whole.Rows]
+			delete(early, whole.Rows)
+			whole.Concat(next)
+		}
+		return storage.Shelve(&whole, leastShelved)
 	})
-	for _, rank := range slices.Sorted(maps.Keys(parts)) {
-		whole.Concat(parts[rank])
-	}
 	return whole, err
 }

@@ -8,17 +8,26 @@ import (
 
 	"github.com/colpack/colpack/internal/memory"
 	"github.com/colpack/colpack/internal/rows"
+	"github.com/colpack/colpack/spill"
 )
 
-// RangeBlocks is the number of blocks whose rows make a Range, on average.
-const RangeBlocks = 3
+// RangeBlocks is the number of blocks whose rows make a Range, on average. Each
+// range visits every run, and should find more than a few rows there.
+func (s *Storage) RangeBlocks(runs int) int {
+	const least, runsPerBlock = 3, 16
+	return max(min(least+runs/runsPerBlock, int(s.RangeBytes)/s.BlockBytes), least)
+}
 
 // OpenBytes is the memory that holds one block of each run open.
 func OpenBytes(runs []Run) (bytes int64) {
 	for _, r := range runs {
-		bytes += r.widestBytes
+		bytes += r.openBytes()
 	}
 	return bytes
+}
+
+func (r *Run) openBytes() int64 {
+	return r.widestBytes + int64(min(len(r.shelves), 1)*spill.ShelfPages*2*blockRecordBytes)
 }
 
 // NextMerge picks the runs to merge next, given the memory for their open
@@ -31,10 +40,10 @@ func NextMerge(runs []Run, bytes int64) (chosen, rest []Run) {
 		return runs, nil
 	}
 	for n, r := range runs {
-		if n >= 2 && (taken+r.widestBytes > bytes || all-taken+r.widestBytes <= bytes) {
+		if n >= 2 && (taken+r.openBytes() > bytes || all-taken+r.openBytes() <= bytes) {
 			return runs[:n:n], runs[n:]
 		}
-		taken += r.widestBytes
+		taken += r.openBytes()
 	}
 	return runs, nil
 }
@@ -47,12 +56,13 @@ type Merge struct {
 	runs    []Run
 	// open is the block of each run that the next range starts in, or nil.
 	open []*openBlock
-	// next is the index in each run of the block after that.
-	next []int
+	// next is some blocks of each run that come after that, or none at its end.
+	next [][]block
 	// passedRows counts the rows of the blocks that are wholly behind.
 	passedRows int64
 	low        *key
 	done       bool
+	err        error // of reading a shelf
 }
 
 // openBlock is a block that some ranges share. The first to need it reads it.
@@ -72,11 +82,29 @@ type Range struct {
 	low, high  *key
 	blocks     []*openBlock
 	passedRows int64
+	err        error
 }
 
 // NewMerge starts to merge runs, and takes them over.
 func (s *Storage) NewMerge(runs []Run) *Merge {
-	return &Merge{storage: s, runs: runs, open: make([]*openBlock, len(runs)), next: make([]int, len(runs))}
+	m := &Merge{storage: s, runs: slices.Clone(runs), open: make([]*openBlock, len(runs)), next: make([][]block, len(runs))}
+	for run := range runs {
+		m.refill(run)
+	}
+	return m
+}
+
+// refill takes a run's next blocks out of it.
+func (m *Merge) refill(run int) {
+	r := &m.runs[run]
+	if len(r.shelves) == 0 {
+		m.next[run], r.blocks = r.blocks, nil
+		return
+	}
+	blocks, err := m.storage.unshelve(r.shelves[0])
+	if r.shelves, m.err = r.shelves[1:], cmp.Or(m.err, err); err == nil {
+		m.next[run] = blocks
+	}
 }
 
 // Next gives the next range, or nil once the first wantedRows are covered.
@@ -90,16 +118,16 @@ func (m *Merge) Next(wantedRows int64) *Range {
 	for _, b := range m.open {
 		r.use(b)
 	}
-	for range RangeBlocks {
+	for range m.storage.RangeBlocks(len(m.runs)) {
 		if run := m.lowestFence(); run >= 0 {
 			r.use(m.advance(run))
 		}
 	}
 	if run := m.lowestFence(); run >= 0 {
-		high := m.runs[run].blocks[m.next[run]].fence
+		high := m.next[run][0].fence
 		r.high = &high
 	}
-	m.low, m.done = r.high, r.high == nil
+	m.low, m.done, r.err = r.high, r.high == nil || m.err != nil, m.err
 	return r
 }
 
@@ -107,8 +135,8 @@ func (m *Merge) Next(wantedRows int64) *Range {
 func (m *Merge) lowestFence() int {
 	lowest, fence := -1, (*key)(nil)
 	for run, next := range m.next {
-		if blocks := m.runs[run].blocks; next < len(blocks) && (fence == nil || blocks[next].fence.compare(*fence) < 0) {
-			lowest, fence = run, &blocks[next].fence
+		if len(next) > 0 && (fence == nil || next[0].fence.compare(*fence) < 0) {
+			lowest, fence = run, &next[0].fence
 		}
 	}
 	return lowest
@@ -119,10 +147,12 @@ func (m *Merge) advance(run int) *openBlock {
 		m.passedRows += int64(passed.Rows())
 		passed.release(m.storage)
 	}
-	b := &openBlock{block: &m.runs[run].blocks[m.next[run]]}
+	b := &openBlock{block: &m.next[run][0]}
 	b.users.Store(1)
 	m.open[run] = b
-	m.next[run]++
+	if m.next[run] = m.next[run][1:]; len(m.next[run]) == 0 {
+		m.refill(run)
+	}
 	return b
 }
 
@@ -131,11 +161,12 @@ func (m *Merge) close() {
 		if b != nil {
 			b.release(m.storage)
 		}
-		for blocks := m.runs[run].blocks; m.next[run] < len(blocks); m.next[run]++ {
-			m.storage.free(&blocks[m.next[run]])
-		}
+		m.storage.Free(Run{blocks: m.next[run]})
+		m.storage.Free(m.runs[run])
 	}
 	clear(m.open)
+	clear(m.next)
+	clear(m.runs)
 }
 
 func (r *Range) use(b *openBlock) {
@@ -165,6 +196,9 @@ func (b *openBlock) release(s *Storage) {
 // Load copies the range's rows to an empty buffer, and gives the number of rows
 // that come before them. Different ranges may load at once.
 func (r *Range) Load(into *Buffer) (rank int64, err error) {
+	if r.err != nil {
+		return 0, r.err
+	}
 	s := r.storage
 	rank = r.passedRows
 	for _, b := range r.blocks {

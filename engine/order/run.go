@@ -13,8 +13,10 @@ import (
 
 // Run is sorted rows, in blocks that can be revoked.
 type Run struct {
-	Rows   int64
-	blocks []block
+	Rows int64
+	// shelves stand for the first blocks, many each. Only a Merge can read them.
+	shelves []spill.Block
+	blocks  []block
 	// widestBytes is the most memory that one block takes while it is open.
 	widestBytes int64
 }
@@ -25,14 +27,14 @@ type block struct {
 	fence key
 }
 
-// blockRecordBytes is about what describes a block, here and in its store.
-const blockRecordBytes = 256
+// blockRecordBytes is about what describes a block here.
+const blockRecordBytes = 96
 
 func (b *block) recordBytes() int64 {
 	return int64(blockRecordBytes + 8*len(b.fence.words) + len(b.fence.tail))
 }
 
-// Concat adds rows that come after all of r's, and takes over their blocks.
+// Concat adds rows that come after all of r's and have no shelves, and takes over their blocks.
 func (r *Run) Concat(other Run) {
 	r.Rows += other.Rows
 	r.blocks = append(r.blocks, other.blocks...)
@@ -45,6 +47,8 @@ type Storage struct {
 	Account    *memory.Account
 	Store      *spill.Store
 	BlockBytes int
+	// RangeBytes is the room for the rows of a Range, if that is more than a few blocks.
+	RangeBytes int64
 }
 
 // Write copies sorted rows to a run. With stagger, its first block is cut short
@@ -94,6 +98,9 @@ func (s *Storage) free(b *block) {
 
 // Free discards a run that no Merge has taken over.
 func (s *Storage) Free(r Run) {
+	for _, shelf := range r.shelves {
+		shelf.Free()
+	}
 	for i := range r.blocks {
 		s.free(&r.blocks[i])
 	}
