@@ -4,6 +4,7 @@ import (
 	"cmp"
 
 	"github.com/colpack/colpack/chunk"
+	"github.com/colpack/colpack/format/encoding"
 	"github.com/colpack/colpack/internal/memory"
 	"github.com/colpack/colpack/internal/types"
 	"github.com/colpack/colpack/internal/vector"
@@ -20,11 +21,18 @@ const (
 type chunkBuffer struct {
 	rows    vector.Batch
 	columns []columnBuffer
+	scratch encoding.TextScratch
 	piece   vector.Batch
 	account *memory.Account
 
 	maxRows                    int
 	maxBytes, bytes, heldBytes int64
+}
+
+// columnBuffer has one of its fields.
+type columnBuffer struct {
+	texts  *encoding.TextBuffer
+	others *vector.Builder
 }
 
 func newChunkBuffer(schema types.Schema, o *WriteOptions) *chunkBuffer {
@@ -33,8 +41,13 @@ func newChunkBuffer(schema types.Schema, o *WriteOptions) *chunkBuffer {
 		maxRows:  min(cmp.Or(o.ChunkRows, chunk.MaxRows), chunk.MaxRows),
 		maxBytes: min(o.Account.Budget().Limit()/chunkShare, maxChunkBytes),
 	}
-	for _, f := range schema {
-		c.columns = append(c.columns, newColumnBuffer(f.Type, int(c.maxBytes)/4/len(schema)))
+	c.columns = make([]columnBuffer, len(schema))
+	for i, f := range schema {
+		if f.Type.Class() == types.Text {
+			c.columns[i].texts = encoding.NewTextBuffer(f.Type)
+		} else {
+			c.columns[i].others = vector.NewBuilder(f.Type)
+		}
 	}
 	c.rows.Columns = make([]*vector.Vector, len(schema))
 	return c
@@ -54,30 +67,55 @@ func (c *chunkBuffer) add(b *vector.Batch, start int) (taken int, full bool, err
 		bytes = int64(c.piece.Slice(b, start, start+taken).Bytes())
 	}
 	// Slices grow by a quarter at a time.
-	if need := (c.bytes + bytes) * 5 / 4; need > c.heldBytes {
-		if err := c.account.Reserve(need - c.heldBytes); err != nil {
-			return 0, false, err
-		}
-		c.heldBytes = need
+	if err := c.hold((c.bytes + bytes) * 5 / 4); err != nil {
+		return 0, false, err
 	}
-	for i := range c.columns {
-		c.columns[i].add(c.piece.Columns[i])
+	var textBytes, otherBytes int64
+	for i, column := range c.columns {
+		if v := c.piece.Columns[i]; column.texts != nil {
+			column.texts.Append(v, &c.scratch)
+			textBytes += int64(column.texts.Bytes())
+		} else {
+			if c.rows.Len >= vector.MaxRows && c.bytes/int64(c.rows.Len)*int64(c.maxRows) <= c.maxBytes/2 {
+				column.others.Grow(c.maxRows - c.rows.Len) // at once, where memory is no matter
+			}
+			column.others.Append(v)
+			otherBytes += int64(8 * column.others.Len)
+		}
 	}
 	c.rows.Len, c.bytes = c.rows.Len+taken, c.bytes+bytes
-	return taken, full || c.rows.Len == c.maxRows, nil
+	return taken, full || c.rows.Len == c.maxRows, c.hold(textBytes + otherBytes)
+}
+
+func (c *chunkBuffer) hold(bytes int64) error {
+	if bytes > c.heldBytes {
+		if err := c.account.Reserve(bytes - c.heldBytes); err != nil {
+			return err
+		}
+		c.heldBytes = bytes
+	}
+	return nil
 }
 
 // batch gives the chunk's rows, which are valid until reset.
 func (c *chunkBuffer) batch() *vector.Batch {
-	for i := range c.columns {
-		c.rows.Columns[i] = c.columns[i].vector()
+	for i, column := range c.columns {
+		if column.texts != nil {
+			c.rows.Columns[i] = column.texts.Vector()
+		} else {
+			c.rows.Columns[i] = &column.others.Vector
+		}
 	}
 	return &c.rows
 }
 
 func (c *chunkBuffer) reset() {
-	for i := range c.columns {
-		c.columns[i].reset()
+	for _, column := range c.columns {
+		if column.texts != nil {
+			column.texts.Reset()
+		} else {
+			column.others.Reset()
+		}
 	}
 	c.rows.Len, c.bytes = 0, 0
 }

@@ -33,6 +33,8 @@ func packedValue(packed *byte, position uint, valueMask uint64) uint64 {
 func Pack[T Lane](dst []byte, src []T, bits int) {
 	dst = dst[:packedBytes(len(src), bits):len(dst)]
 	valueMask := lowBits(bits)
+	done := packGroups(dst, src, uint(bits))
+	dst, src = dst[done/8*bits:], src[done:]
 	var pending uint64
 	var filled uint
 	for _, v := range src {
@@ -48,6 +50,35 @@ func Pack[T Lane](dst []byte, src []T, bits int) {
 	for i := range dst {
 		dst[i] = byte(pending >> (8 * i))
 	}
+}
+
+// packGroups packs eight values at a time, which fill whole bytes, for as long
+// as it can store past them. It gives the count of values done.
+func packGroups[T Lane](dst []byte, src []T, bits uint) (done int) {
+	if bits > 28 {
+		return 0
+	}
+	// Multiplying is quicker than shifting by a variable.
+	mask, one, two, four := lowBits(int(bits)), uint64(1)<<bits, uint64(1)<<(2*bits), uint64(1)<<(4*bits)
+	for ; len(src) >= 8 && len(dst) >= 32; dst, src, done = dst[bits:], src[8:], done+8 {
+		a, b := uint64(src[0])&mask+uint64(src[1])&mask*one, uint64(src[2])&mask+uint64(src[3])&mask*one
+		c, d := uint64(src[4])&mask+uint64(src[5])&mask*one, uint64(src[6])&mask+uint64(src[7])&mask*one
+		if bits < 16 {
+			hi, lo := mathbits.Mul64(c+d*two, four)
+			binary.LittleEndian.PutUint64(dst, a+b*two+lo)
+			binary.LittleEndian.PutUint64(dst[8:], hi)
+			continue
+		}
+		// Each pair starts within the byte in which the one before ends.
+		at, pending := uint(0), uint64(0)
+		for _, pair := range [...]uint64{a, b, c, d} {
+			pending |= pair << (at & 7)
+			binary.LittleEndian.PutUint64(dst[at>>3:], pending)
+			pending >>= (at&7 + 2*bits) & 56
+			at += 2 * bits
+		}
+	}
+	return done
 }
 
 // Unpack fills dst with the first len(dst) packed values.

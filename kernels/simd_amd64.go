@@ -120,3 +120,6 @@ func prefetchSIMD(rows int, addresses *byte) (done int)
 
 //go:noescape
 func prefetchSlotsSIMD(rows int, table *byte, hashes *byte, shift uint64, last uint64) (done int)
+
+//go:noescape
+func matchTokensSIMD(rows int, pieces *byte, matches *byte, text *byte, tokens *byte, lastCode uint64, slots *byte, shift uint64) (done int, kept int)

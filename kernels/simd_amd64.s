@@ -22172,3 +22172,802 @@ other5:
 	XORL AX, AX
 	MOVQ AX, done+40(FP)
 	RET
+
+// func matchTokensSIMD(rows int, pieces *byte, matches *byte, text *byte, tokens *byte, lastCode uint64, slots *byte, shift uint64) (done int, kept int)
+// Requires: AVX, AVX512DQ, AVX512F, AVX512VL, POPCNT
+TEXT ·matchTokensSIMD(SB), NOSPLIT, $512-80
+	CMPQ ·level+0(SB), $0x02
+	JNE  other1
+
+	// [level:2]
+	MOVQ pieces+8(FP), CX
+	MOVQ matches+16(FP), DX
+	MOVQ text+24(FP), BX
+	MOVQ tokens+32(FP), SI
+	MOVQ slots+48(FP), DI
+	XORL R8, R8
+	MOVQ rows+0(FP), R9
+	XORL AX, AX
+	ANDQ $-32, R9
+	JZ   exit4
+
+loop2:
+	VMOVDQU64    all68<>+0(SB), Z0
+	VPANDQ       (CX)(AX*8), Z0, Z0
+	VPSRLQ       $0x20, (CX)(AX*8), Z17
+	VPSUBQ       Z0, Z17, Z17
+	KMOVB        all69<>+0(SB), K1
+	VMOVDQU64    bitInLane4<>+0(SB), Z18
+	VPGATHERQQ   (BX)(Z0*1), K1, Z18
+	KMOVB        all69<>+0(SB), K1
+	VMOVDQU64    bitInLane4<>+0(SB), Z19
+	VPGATHERQQ   8(BX)(Z0*1), K1, Z19
+	VPMINUQ      all70<>+0(SB), Z17, Z0
+	VPSLLQ       $0x03, Z0, Z0
+	VMOVDQU64    all71<>+0(SB), Z17
+	VPSLLVQ      Z0, Z17, Z20
+	VPANDNQ      Z18, Z20, Z18
+	VMOVDQU64    all72<>+0(SB), Z20
+	VPSUBQ       Z0, Z20, Z0
+	VPSRLVQ      Z0, Z17, Z0
+	VPANDQ       Z19, Z0, Z0
+	VMOVDQU64    Z18, (SP)
+	VMOVDQU64    Z0, 64(SP)
+	VMOVDQU64    all68<>+0(SB), Z0
+	VPANDQ       64(CX)(AX*8), Z0, Z0
+	VPSRLQ       $0x20, 64(CX)(AX*8), Z17
+	VPSUBQ       Z0, Z17, Z17
+	KMOVB        all69<>+0(SB), K1
+	VMOVDQU64    bitInLane4<>+0(SB), Z18
+	VPGATHERQQ   (BX)(Z0*1), K1, Z18
+	KMOVB        all69<>+0(SB), K1
+	VMOVDQU64    bitInLane4<>+0(SB), Z19
+	VPGATHERQQ   8(BX)(Z0*1), K1, Z19
+	VPMINUQ      all70<>+0(SB), Z17, Z0
+	VPSLLQ       $0x03, Z0, Z0
+	VMOVDQU64    all71<>+0(SB), Z17
+	VPSLLVQ      Z0, Z17, Z20
+	VPANDNQ      Z18, Z20, Z18
+	VMOVDQU64    all72<>+0(SB), Z20
+	VPSUBQ       Z0, Z20, Z0
+	VPSRLVQ      Z0, Z17, Z0
+	VPANDQ       Z19, Z0, Z0
+	VMOVDQU64    Z18, 128(SP)
+	VMOVDQU64    Z0, 192(SP)
+	VMOVDQU64    all68<>+0(SB), Z0
+	VPANDQ       128(CX)(AX*8), Z0, Z0
+	VPSRLQ       $0x20, 128(CX)(AX*8), Z17
+	VPSUBQ       Z0, Z17, Z17
+	KMOVB        all69<>+0(SB), K1
+	VMOVDQU64    bitInLane4<>+0(SB), Z18
+	VPGATHERQQ   (BX)(Z0*1), K1, Z18
+	KMOVB        all69<>+0(SB), K1
+	VMOVDQU64    bitInLane4<>+0(SB), Z19
+	VPGATHERQQ   8(BX)(Z0*1), K1, Z19
+	VPMINUQ      all70<>+0(SB), Z17, Z0
+	VPSLLQ       $0x03, Z0, Z0
+	VMOVDQU64    all71<>+0(SB), Z17
+	VPSLLVQ      Z0, Z17, Z20
+	VPANDNQ      Z18, Z20, Z18
+	VMOVDQU64    all72<>+0(SB), Z20
+	VPSUBQ       Z0, Z20, Z0
+	VPSRLVQ      Z0, Z17, Z0
+	VPANDQ       Z19, Z0, Z0
+	VMOVDQU64    Z18, 256(SP)
+	VMOVDQU64    Z0, 320(SP)
+	VMOVDQU64    all68<>+0(SB), Z0
+	VPANDQ       192(CX)(AX*8), Z0, Z0
+	VPSRLQ       $0x20, 192(CX)(AX*8), Z17
+	VPSUBQ       Z0, Z17, Z17
+	KMOVB        all69<>+0(SB), K1
+	VMOVDQU64    bitInLane4<>+0(SB), Z18
+	VPGATHERQQ   (BX)(Z0*1), K1, Z18
+	KMOVB        all69<>+0(SB), K1
+	VMOVDQU64    bitInLane4<>+0(SB), Z19
+	VPGATHERQQ   8(BX)(Z0*1), K1, Z19
+	VPMINUQ      all70<>+0(SB), Z17, Z0
+	VPSLLQ       $0x03, Z0, Z0
+	VMOVDQU64    all71<>+0(SB), Z17
+	VPSLLVQ      Z0, Z17, Z20
+	VPANDNQ      Z18, Z20, Z18
+	VMOVDQU64    all72<>+0(SB), Z20
+	VPSUBQ       Z0, Z20, Z0
+	VPSRLVQ      Z0, Z17, Z0
+	VPANDQ       Z19, Z0, Z0
+	VMOVDQU64    Z18, 384(SP)
+	VMOVDQU64    Z0, 448(SP)
+	VMOVDQU64    (SP), Z0
+	VMOVDQU64    64(SP), Z17
+	VPSRLQ       $0x20, Z0, Z18
+	VPXORQ       Z0, Z18, Z18
+	VPMULLQ      all73<>+0(SB), Z18, Z18
+	VMOVDQU64    bitInLane4<>+0(SB), Z19
+	VPANDQ       all69<>+0(SB), Z0, Z20
+	VPADDQ       all74<>+0(SB), Z19, Z21
+	VPERMQ       paddings75<>+0(SB), Z21, Z22
+	VPORQ        Z22, Z17, Z22
+	VPADDQ       Z18, Z22, Z22
+	VPMULLQ      all76<>+0(SB), Z22, Z22
+	MOVQ         shift+56(FP), R10
+	VMOVQ        R10, X23
+	VPBROADCASTQ X23, Z23
+	VPSRLVQ      Z23, Z22, Z24
+	KMOVB        all69<>+0(SB), K1
+	VMOVDQU64    bitInLane4<>+0(SB), Y23
+	VPGATHERQD   (DI)(Z24*4), K1, Y23
+	VPMOVZXDQ    Y23, Z23
+	VPSRLQ       $0x0c, Z22, Z22
+	VPANDQ       all77<>+0(SB), Z22, Z22
+	VPXORQ       Z23, Z22, Z22
+	VPTESTNMQ    all77<>+0(SB), Z22, K1
+	VMOVDQA64    Z22, K1, Z20
+	VMOVDQA64    Z21, K1, Z19
+	VPBLENDMQ    Z17, Z0, K1, Z1
+	VMOVDQU64    bitInLane4<>+0(SB), Z0
+	VPBLENDMQ    Z18, Z0, K1, Z2
+	VMOVDQU64    128(SP), Z0
+	VMOVDQU64    192(SP), Z17
+	VPSRLQ       $0x20, Z0, Z18
+	VPXORQ       Z0, Z18, Z18
+	VPMULLQ      all73<>+0(SB), Z18, Z18
+	VMOVDQU64    bitInLane4<>+0(SB), Z21
+	VPANDQ       all69<>+0(SB), Z0, Z22
+	VPADDQ       all74<>+0(SB), Z21, Z23
+	VPERMQ       paddings75<>+0(SB), Z23, Z24
+	VPORQ        Z24, Z17, Z24
+	VPADDQ       Z18, Z24, Z24
+	VPMULLQ      all76<>+0(SB), Z24, Z24
+	MOVQ         shift+56(FP), R10
+	VMOVQ        R10, X25
+	VPBROADCASTQ X25, Z25
+	VPSRLVQ      Z25, Z24, Z26
+	KMOVB        all69<>+0(SB), K1
+	VMOVDQU64    bitInLane4<>+0(SB), Y25
+	VPGATHERQD   (DI)(Z26*4), K1, Y25
+	VPMOVZXDQ    Y25, Z25
+	VPSRLQ       $0x0c, Z24, Z24
+	VPANDQ       all77<>+0(SB), Z24, Z24
+	VPXORQ       Z25, Z24, Z24
+	VPTESTNMQ    all77<>+0(SB), Z24, K1
+	VMOVDQA64    Z24, K1, Z22
+	VMOVDQA64    Z23, K1, Z21
+	VPBLENDMQ    Z17, Z0, K1, Z3
+	VMOVDQU64    bitInLane4<>+0(SB), Z0
+	VPBLENDMQ    Z18, Z0, K1, Z4
+	VMOVDQU64    256(SP), Z0
+	VMOVDQU64    320(SP), Z17
+	VPSRLQ       $0x20, Z0, Z18
+	VPXORQ       Z0, Z18, Z18
+	VPMULLQ      all73<>+0(SB), Z18, Z18
+	VMOVDQU64    bitInLane4<>+0(SB), Z23
+	VPANDQ       all69<>+0(SB), Z0, Z24
+	VPADDQ       all74<>+0(SB), Z23, Z25
+	VPERMQ       paddings75<>+0(SB), Z25, Z26
+	VPORQ        Z26, Z17, Z26
+	VPADDQ       Z18, Z26, Z26
+	VPMULLQ      all76<>+0(SB), Z26, Z26
+	MOVQ         shift+56(FP), R10
+	VMOVQ        R10, X27
+	VPBROADCASTQ X27, Z27
+	VPSRLVQ      Z27, Z26, Z28
+	KMOVB        all69<>+0(SB), K1
+	VMOVDQU64    bitInLane4<>+0(SB), Y27
+	VPGATHERQD   (DI)(Z28*4), K1, Y27
+	VPMOVZXDQ    Y27, Z27
+	VPSRLQ       $0x0c, Z26, Z26
+	VPANDQ       all77<>+0(SB), Z26, Z26
+	VPXORQ       Z27, Z26, Z26
+	VPTESTNMQ    all77<>+0(SB), Z26, K1
+	VMOVDQA64    Z26, K1, Z24
+	VMOVDQA64    Z25, K1, Z23
+	VPBLENDMQ    Z17, Z0, K1, Z5
+	VMOVDQU64    bitInLane4<>+0(SB), Z0
+	VPBLENDMQ    Z18, Z0, K1, Z6
+	VMOVDQU64    384(SP), Z0
+	VMOVDQU64    448(SP), Z17
+	VPSRLQ       $0x20, Z0, Z18
+	VPXORQ       Z0, Z18, Z18
+	VPMULLQ      all73<>+0(SB), Z18, Z18
+	VMOVDQU64    bitInLane4<>+0(SB), Z25
+	VPANDQ       all69<>+0(SB), Z0, Z26
+	VPADDQ       all74<>+0(SB), Z25, Z27
+	VPERMQ       paddings75<>+0(SB), Z27, Z28
+	VPORQ        Z28, Z17, Z28
+	VPADDQ       Z18, Z28, Z28
+	VPMULLQ      all76<>+0(SB), Z28, Z28
+	MOVQ         shift+56(FP), R10
+	VMOVQ        R10, X29
+	VPBROADCASTQ X29, Z29
+	VPSRLVQ      Z29, Z28, Z30
+	KMOVB        all69<>+0(SB), K1
+	VMOVDQU64    bitInLane4<>+0(SB), Y29
+	VPGATHERQD   (DI)(Z30*4), K1, Y29
+	VPMOVZXDQ    Y29, Z29
+	VPSRLQ       $0x0c, Z28, Z28
+	VPANDQ       all77<>+0(SB), Z28, Z28
+	VPXORQ       Z29, Z28, Z28
+	VPTESTNMQ    all77<>+0(SB), Z28, K1
+	VMOVDQA64    Z28, K1, Z26
+	VMOVDQA64    Z27, K1, Z25
+	VPBLENDMQ    Z17, Z0, K1, Z7
+	VMOVDQU64    bitInLane4<>+0(SB), Z0
+	VPBLENDMQ    Z18, Z0, K1, Z8
+	VPADDQ       all78<>+0(SB), Z19, Z0
+	VPERMQ       paddings75<>+0(SB), Z0, Z17
+	VPORQ        Z17, Z1, Z17
+	VPADDQ       Z2, Z17, Z17
+	VPMULLQ      all76<>+0(SB), Z17, Z17
+	MOVQ         shift+56(FP), R10
+	VMOVQ        R10, X18
+	VPBROADCASTQ X18, Z18
+	VPSRLVQ      Z18, Z17, Z27
+	KMOVB        all69<>+0(SB), K1
+	VMOVDQU64    bitInLane4<>+0(SB), Y18
+	VPGATHERQD   (DI)(Z27*4), K1, Y18
+	VPMOVZXDQ    Y18, Z18
+	VPSRLQ       $0x0c, Z17, Z17
+	VPANDQ       all77<>+0(SB), Z17, Z17
+	VPXORQ       Z18, Z17, Z17
+	VPTESTNMQ    all77<>+0(SB), Z17, K1
+	VMOVDQA64    Z17, K1, Z20
+	VMOVDQA64    Z0, K1, Z19
+	VPADDQ       all78<>+0(SB), Z21, Z0
+	VPERMQ       paddings75<>+0(SB), Z0, Z17
+	VPORQ        Z17, Z3, Z17
+	VPADDQ       Z4, Z17, Z17
+	VPMULLQ      all76<>+0(SB), Z17, Z17
+	MOVQ         shift+56(FP), R10
+	VMOVQ        R10, X18
+	VPBROADCASTQ X18, Z18
+	VPSRLVQ      Z18, Z17, Z27
+	KMOVB        all69<>+0(SB), K1
+	VMOVDQU64    bitInLane4<>+0(SB), Y18
+	VPGATHERQD   (DI)(Z27*4), K1, Y18
+	VPMOVZXDQ    Y18, Z18
+	VPSRLQ       $0x0c, Z17, Z17
+	VPANDQ       all77<>+0(SB), Z17, Z17
+	VPXORQ       Z18, Z17, Z17
+	VPTESTNMQ    all77<>+0(SB), Z17, K1
+	VMOVDQA64    Z17, K1, Z22
+	VMOVDQA64    Z0, K1, Z21
+	VPADDQ       all78<>+0(SB), Z23, Z0
+	VPERMQ       paddings75<>+0(SB), Z0, Z17
+	VPORQ        Z17, Z5, Z17
+	VPADDQ       Z6, Z17, Z17
+	VPMULLQ      all76<>+0(SB), Z17, Z17
+	MOVQ         shift+56(FP), R10
+	VMOVQ        R10, X18
+	VPBROADCASTQ X18, Z18
+	VPSRLVQ      Z18, Z17, Z27
+	KMOVB        all69<>+0(SB), K1
+	VMOVDQU64    bitInLane4<>+0(SB), Y18
+	VPGATHERQD   (DI)(Z27*4), K1, Y18
+	VPMOVZXDQ    Y18, Z18
+	VPSRLQ       $0x0c, Z17, Z17
+	VPANDQ       all77<>+0(SB), Z17, Z17
+	VPXORQ       Z18, Z17, Z17
+	VPTESTNMQ    all77<>+0(SB), Z17, K1
+	VMOVDQA64    Z17, K1, Z24
+	VMOVDQA64    Z0, K1, Z23
+	VPADDQ       all78<>+0(SB), Z25, Z0
+	VPERMQ       paddings75<>+0(SB), Z0, Z17
+	VPORQ        Z17, Z7, Z17
+	VPADDQ       Z8, Z17, Z17
+	VPMULLQ      all76<>+0(SB), Z17, Z17
+	MOVQ         shift+56(FP), R10
+	VMOVQ        R10, X18
+	VPBROADCASTQ X18, Z18
+	VPSRLVQ      Z18, Z17, Z27
+	KMOVB        all69<>+0(SB), K1
+	VMOVDQU64    bitInLane4<>+0(SB), Y18
+	VPGATHERQD   (DI)(Z27*4), K1, Y18
+	VPMOVZXDQ    Y18, Z18
+	VPSRLQ       $0x0c, Z17, Z17
+	VPANDQ       all77<>+0(SB), Z17, Z17
+	VPXORQ       Z18, Z17, Z17
+	VPTESTNMQ    all77<>+0(SB), Z17, K1
+	VMOVDQA64    Z17, K1, Z26
+	VMOVDQA64    Z0, K1, Z25
+	VPADDQ       all79<>+0(SB), Z19, Z0
+	VPERMQ       paddings75<>+0(SB), Z0, Z17
+	VPORQ        Z17, Z1, Z17
+	VPADDQ       Z2, Z17, Z17
+	VPMULLQ      all76<>+0(SB), Z17, Z17
+	MOVQ         shift+56(FP), R10
+	VMOVQ        R10, X18
+	VPBROADCASTQ X18, Z18
+	VPSRLVQ      Z18, Z17, Z27
+	KMOVB        all69<>+0(SB), K1
+	VMOVDQU64    bitInLane4<>+0(SB), Y18
+	VPGATHERQD   (DI)(Z27*4), K1, Y18
+	VPMOVZXDQ    Y18, Z18
+	VPSRLQ       $0x0c, Z17, Z17
+	VPANDQ       all77<>+0(SB), Z17, Z17
+	VPXORQ       Z18, Z17, Z17
+	VPTESTNMQ    all77<>+0(SB), Z17, K1
+	VMOVDQA64    Z17, K1, Z20
+	VMOVDQA64    Z0, K1, Z19
+	VPADDQ       all79<>+0(SB), Z21, Z0
+	VPERMQ       paddings75<>+0(SB), Z0, Z17
+	VPORQ        Z17, Z3, Z17
+	VPADDQ       Z4, Z17, Z17
+	VPMULLQ      all76<>+0(SB), Z17, Z17
+	MOVQ         shift+56(FP), R10
+	VMOVQ        R10, X18
+	VPBROADCASTQ X18, Z18
+	VPSRLVQ      Z18, Z17, Z27
+	KMOVB        all69<>+0(SB), K1
+	VMOVDQU64    bitInLane4<>+0(SB), Y18
+	VPGATHERQD   (DI)(Z27*4), K1, Y18
+	VPMOVZXDQ    Y18, Z18
+	VPSRLQ       $0x0c, Z17, Z17
+	VPANDQ       all77<>+0(SB), Z17, Z17
+	VPXORQ       Z18, Z17, Z17
+	VPTESTNMQ    all77<>+0(SB), Z17, K1
+	VMOVDQA64    Z17, K1, Z22
+	VMOVDQA64    Z0, K1, Z21
+	VPADDQ       all79<>+0(SB), Z23, Z0
+	VPERMQ       paddings75<>+0(SB), Z0, Z17
+	VPORQ        Z17, Z5, Z17
+	VPADDQ       Z6, Z17, Z17
+	VPMULLQ      all76<>+0(SB), Z17, Z17
+	MOVQ         shift+56(FP), R10
+	VMOVQ        R10, X18
+	VPBROADCASTQ X18, Z18
+	VPSRLVQ      Z18, Z17, Z27
+	KMOVB        all69<>+0(SB), K1
+	VMOVDQU64    bitInLane4<>+0(SB), Y18
+	VPGATHERQD   (DI)(Z27*4), K1, Y18
+	VPMOVZXDQ    Y18, Z18
+	VPSRLQ       $0x0c, Z17, Z17
+	VPANDQ       all77<>+0(SB), Z17, Z17
+	VPXORQ       Z18, Z17, Z17
+	VPTESTNMQ    all77<>+0(SB), Z17, K1
+	VMOVDQA64    Z17, K1, Z24
+	VMOVDQA64    Z0, K1, Z23
+	VPADDQ       all79<>+0(SB), Z25, Z0
+	VPERMQ       paddings75<>+0(SB), Z0, Z17
+	VPORQ        Z17, Z7, Z17
+	VPADDQ       Z8, Z17, Z17
+	VPMULLQ      all76<>+0(SB), Z17, Z17
+	MOVQ         shift+56(FP), R10
+	VMOVQ        R10, X18
+	VPBROADCASTQ X18, Z18
+	VPSRLVQ      Z18, Z17, Z27
+	KMOVB        all69<>+0(SB), K1
+	VMOVDQU64    bitInLane4<>+0(SB), Y18
+	VPGATHERQD   (DI)(Z27*4), K1, Y18
+	VPMOVZXDQ    Y18, Z18
+	VPSRLQ       $0x0c, Z17, Z17
+	VPANDQ       all77<>+0(SB), Z17, Z17
+	VPXORQ       Z18, Z17, Z17
+	VPTESTNMQ    all77<>+0(SB), Z17, K1
+	VMOVDQA64    Z17, K1, Z26
+	VMOVDQA64    Z0, K1, Z25
+	VPADDQ       all80<>+0(SB), Z19, Z0
+	VPERMQ       paddings75<>+0(SB), Z0, Z17
+	VPORQ        Z17, Z1, Z17
+	VPADDQ       Z2, Z17, Z17
+	VPMULLQ      all76<>+0(SB), Z17, Z17
+	MOVQ         shift+56(FP), R10
+	VMOVQ        R10, X18
+	VPBROADCASTQ X18, Z18
+	VPSRLVQ      Z18, Z17, Z27
+	KMOVB        all69<>+0(SB), K1
+	VMOVDQU64    bitInLane4<>+0(SB), Y18
+	VPGATHERQD   (DI)(Z27*4), K1, Y18
+	VPMOVZXDQ    Y18, Z18
+	VPSRLQ       $0x0c, Z17, Z17
+	VPANDQ       all77<>+0(SB), Z17, Z17
+	VPXORQ       Z18, Z17, Z17
+	VPTESTNMQ    all77<>+0(SB), Z17, K1
+	VMOVDQA64    Z17, K1, Z20
+	VMOVDQA64    Z0, K1, Z19
+	VPADDQ       all80<>+0(SB), Z21, Z0
+	VPERMQ       paddings75<>+0(SB), Z0, Z17
+	VPORQ        Z17, Z3, Z17
+	VPADDQ       Z4, Z17, Z17
+	VPMULLQ      all76<>+0(SB), Z17, Z17
+	MOVQ         shift+56(FP), R10
+	VMOVQ        R10, X18
+	VPBROADCASTQ X18, Z18
+	VPSRLVQ      Z18, Z17, Z19
+	KMOVB        all69<>+0(SB), K1
+	VMOVDQU64    bitInLane4<>+0(SB), Y18
+	VPGATHERQD   (DI)(Z19*4), K1, Y18
+	VPMOVZXDQ    Y18, Z18
+	VPSRLQ       $0x0c, Z17, Z17
+	VPANDQ       all77<>+0(SB), Z17, Z17
+	VPXORQ       Z18, Z17, Z17
+	VPTESTNMQ    all77<>+0(SB), Z17, K1
+	VMOVDQA64    Z17, K1, Z22
+	VMOVDQA64    Z0, K1, Z21
+	VPADDQ       all80<>+0(SB), Z23, Z0
+	VPERMQ       paddings75<>+0(SB), Z0, Z17
+	VPORQ        Z17, Z5, Z17
+	VPADDQ       Z6, Z17, Z17
+	VPMULLQ      all76<>+0(SB), Z17, Z17
+	MOVQ         shift+56(FP), R10
+	VMOVQ        R10, X18
+	VPBROADCASTQ X18, Z18
+	VPSRLVQ      Z18, Z17, Z19
+	KMOVB        all69<>+0(SB), K1
+	VMOVDQU64    bitInLane4<>+0(SB), Y18
+	VPGATHERQD   (DI)(Z19*4), K1, Y18
+	VPMOVZXDQ    Y18, Z18
+	VPSRLQ       $0x0c, Z17, Z17
+	VPANDQ       all77<>+0(SB), Z17, Z17
+	VPXORQ       Z18, Z17, Z17
+	VPTESTNMQ    all77<>+0(SB), Z17, K1
+	VMOVDQA64    Z17, K1, Z24
+	VMOVDQA64    Z0, K1, Z23
+	VPADDQ       all80<>+0(SB), Z25, Z0
+	VPERMQ       paddings75<>+0(SB), Z0, Z17
+	VPORQ        Z17, Z7, Z17
+	VPADDQ       Z8, Z17, Z17
+	VPMULLQ      all76<>+0(SB), Z17, Z17
+	MOVQ         shift+56(FP), R10
+	VMOVQ        R10, X18
+	VPBROADCASTQ X18, Z18
+	VPSRLVQ      Z18, Z17, Z19
+	KMOVB        all69<>+0(SB), K1
+	VMOVDQU64    bitInLane4<>+0(SB), Y18
+	VPGATHERQD   (DI)(Z19*4), K1, Y18
+	VPMOVZXDQ    Y18, Z18
+	VPSRLQ       $0x0c, Z17, Z17
+	VPANDQ       all77<>+0(SB), Z17, Z17
+	VPXORQ       Z18, Z17, Z17
+	VPTESTNMQ    all77<>+0(SB), Z17, K1
+	VMOVDQA64    Z17, K1, Z26
+	VMOVDQA64    Z0, K1, Z25
+	MOVQ         lastCode+40(FP), R10
+	VMOVQ        R10, X0
+	VPBROADCASTQ X0, Z0
+	VPANDQ       all81<>+0(SB), Z20, Z17
+	VPANDQ       Z0, Z17, Z0
+	VPADDQ       Z0, Z0, Z0
+	KMOVB        all69<>+0(SB), K1
+	VMOVDQU64    bitInLane4<>+0(SB), Z17
+	VPGATHERQQ   (SI)(Z0*8), K1, Z17
+	KMOVB        all69<>+0(SB), K1
+	VMOVDQU64    bitInLane4<>+0(SB), Z18
+	VPGATHERQQ   8(SI)(Z0*8), K1, Z18
+	VPSRLQ       $0x10, Z20, Z0
+	VPADDQ       all80<>+0(SB), Z0, Z0
+	VPSLLQ       $0x03, Z0, Z19
+	VMOVDQU64    all71<>+0(SB), Z21
+	VPSLLVQ      Z19, Z21, Z23
+	VPANDNQ      (SP), Z23, Z23
+	VMOVDQU64    all72<>+0(SB), Z25
+	VPSUBQ       Z19, Z25, Z19
+	VPSRLVQ      Z19, Z21, Z19
+	VPANDQ       64(SP), Z19, Z19
+	VMOVDQU64    all68<>+0(SB), Z21
+	VPANDQ       (CX)(AX*8), Z21, Z21
+	VPSRLQ       $0x20, (CX)(AX*8), Z25
+	VPSUBQ       Z21, Z25, Z25
+	VPCMPQ       $0x02, Z25, Z0, K1
+	VPCMPQ       $0x00, Z17, Z23, K1, K1
+	VPCMPQ       $0x00, Z18, Z19, K1, K1
+	VMOVDQU64    (SP), Z17
+	VPANDQ       all69<>+0(SB), Z17, Z17
+	VPBLENDMQ    Z20, Z17, K1, Z9
+	VMOVDQU64    all80<>+0(SB), Z17
+	VPBLENDMQ    Z0, Z17, K1, Z10
+	VPORQ        all82<>+0(SB), Z9, Z0
+	VPMOVQD      Z0, Y0
+	VPCMPQ       $0x06, bitInLane4<>+0(SB), Z25, K1
+	VPSCATTERQD  Y0, K1, (DX)(Z21*4)
+	VPCMPQ       $0x01, Z25, Z10, K1
+	VPADDQ       (CX)(AX*8), Z10, Z0
+	VPCOMPRESSQ  Z0, K1, Z0
+	VMOVDQU64    Z0, (CX)(R8*8)
+	KMOVB        K1, R10
+	POPCNTL      R10, R10
+	ADDQ         R10, R8
+	MOVQ         lastCode+40(FP), R10
+	VMOVQ        R10, X0
+	VPBROADCASTQ X0, Z0
+	VPANDQ       all81<>+0(SB), Z22, Z17
+	VPANDQ       Z0, Z17, Z0
+	VPADDQ       Z0, Z0, Z0
+	KMOVB        all69<>+0(SB), K1
+	VMOVDQU64    bitInLane4<>+0(SB), Z17
+	VPGATHERQQ   (SI)(Z0*8), K1, Z17
+	KMOVB        all69<>+0(SB), K1
+	VMOVDQU64    bitInLane4<>+0(SB), Z18
+	VPGATHERQQ   8(SI)(Z0*8), K1, Z18
+	VPSRLQ       $0x10, Z22, Z0
+	VPADDQ       all80<>+0(SB), Z0, Z0
+	VPSLLQ       $0x03, Z0, Z19
+	VMOVDQU64    all71<>+0(SB), Z20
+	VPSLLVQ      Z19, Z20, Z21
+	VPANDNQ      128(SP), Z21, Z21
+	VMOVDQU64    all72<>+0(SB), Z23
+	VPSUBQ       Z19, Z23, Z19
+	VPSRLVQ      Z19, Z20, Z19
+	VPANDQ       192(SP), Z19, Z19
+	VMOVDQU64    all68<>+0(SB), Z20
+	VPANDQ       64(CX)(AX*8), Z20, Z20
+	VPSRLQ       $0x20, 64(CX)(AX*8), Z23
+	VPSUBQ       Z20, Z23, Z23
+	VPCMPQ       $0x02, Z23, Z0, K1
+	VPCMPQ       $0x00, Z17, Z21, K1, K1
+	VPCMPQ       $0x00, Z18, Z19, K1, K1
+	VMOVDQU64    128(SP), Z17
+	VPANDQ       all69<>+0(SB), Z17, Z17
+	VPBLENDMQ    Z22, Z17, K1, Z11
+	VMOVDQU64    all80<>+0(SB), Z17
+	VPBLENDMQ    Z0, Z17, K1, Z12
+	VPORQ        all82<>+0(SB), Z11, Z0
+	VPMOVQD      Z0, Y0
+	VPCMPQ       $0x06, bitInLane4<>+0(SB), Z23, K1
+	VPSCATTERQD  Y0, K1, (DX)(Z20*4)
+	VPCMPQ       $0x01, Z23, Z12, K1
+	VPADDQ       64(CX)(AX*8), Z12, Z0
+	VPCOMPRESSQ  Z0, K1, Z0
+	VMOVDQU64    Z0, (CX)(R8*8)
+	KMOVB        K1, R10
+	POPCNTL      R10, R10
+	ADDQ         R10, R8
+	MOVQ         lastCode+40(FP), R10
+	VMOVQ        R10, X0
+	VPBROADCASTQ X0, Z0
+	VPANDQ       all81<>+0(SB), Z24, Z17
+	VPANDQ       Z0, Z17, Z0
+	VPADDQ       Z0, Z0, Z0
+	KMOVB        all69<>+0(SB), K1
+	VMOVDQU64    bitInLane4<>+0(SB), Z17
+	VPGATHERQQ   (SI)(Z0*8), K1, Z17
+	KMOVB        all69<>+0(SB), K1
+	VMOVDQU64    bitInLane4<>+0(SB), Z18
+	VPGATHERQQ   8(SI)(Z0*8), K1, Z18
+	VPSRLQ       $0x10, Z24, Z0
+	VPADDQ       all80<>+0(SB), Z0, Z0
+	VPSLLQ       $0x03, Z0, Z19
+	VMOVDQU64    all71<>+0(SB), Z20
+	VPSLLVQ      Z19, Z20, Z21
+	VPANDNQ      256(SP), Z21, Z21
+	VMOVDQU64    all72<>+0(SB), Z22
+	VPSUBQ       Z19, Z22, Z19
+	VPSRLVQ      Z19, Z20, Z19
+	VPANDQ       320(SP), Z19, Z19
+	VMOVDQU64    all68<>+0(SB), Z20
+	VPANDQ       128(CX)(AX*8), Z20, Z20
+	VPSRLQ       $0x20, 128(CX)(AX*8), Z22
+	VPSUBQ       Z20, Z22, Z22
+	VPCMPQ       $0x02, Z22, Z0, K1
+	VPCMPQ       $0x00, Z17, Z21, K1, K1
+	VPCMPQ       $0x00, Z18, Z19, K1, K1
+	VMOVDQU64    256(SP), Z17
+	VPANDQ       all69<>+0(SB), Z17, Z17
+	VPBLENDMQ    Z24, Z17, K1, Z13
+	VMOVDQU64    all80<>+0(SB), Z17
+	VPBLENDMQ    Z0, Z17, K1, Z14
+	VPORQ        all82<>+0(SB), Z13, Z0
+	VPMOVQD      Z0, Y0
+	VPCMPQ       $0x06, bitInLane4<>+0(SB), Z22, K1
+	VPSCATTERQD  Y0, K1, (DX)(Z20*4)
+	VPCMPQ       $0x01, Z22, Z14, K1
+	VPADDQ       128(CX)(AX*8), Z14, Z0
+	VPCOMPRESSQ  Z0, K1, Z0
+	VMOVDQU64    Z0, (CX)(R8*8)
+	KMOVB        K1, R10
+	POPCNTL      R10, R10
+	ADDQ         R10, R8
+	MOVQ         lastCode+40(FP), R10
+	VMOVQ        R10, X0
+	VPBROADCASTQ X0, Z0
+	VPANDQ       all81<>+0(SB), Z26, Z17
+	VPANDQ       Z0, Z17, Z0
+	VPADDQ       Z0, Z0, Z0
+	KMOVB        all69<>+0(SB), K1
+	VMOVDQU64    bitInLane4<>+0(SB), Z17
+	VPGATHERQQ   (SI)(Z0*8), K1, Z17
+	KMOVB        all69<>+0(SB), K1
+	VMOVDQU64    bitInLane4<>+0(SB), Z18
+	VPGATHERQQ   8(SI)(Z0*8), K1, Z18
+	VPSRLQ       $0x10, Z26, Z0
+	VPADDQ       all80<>+0(SB), Z0, Z0
+	VPSLLQ       $0x03, Z0, Z19
+	VMOVDQU64    all71<>+0(SB), Z20
+	VPSLLVQ      Z19, Z20, Z21
+	VPANDNQ      384(SP), Z21, Z21
+	VMOVDQU64    all72<>+0(SB), Z22
+	VPSUBQ       Z19, Z22, Z19
+	VPSRLVQ      Z19, Z20, Z19
+	VPANDQ       448(SP), Z19, Z19
+	VMOVDQU64    all68<>+0(SB), Z20
+	VPANDQ       192(CX)(AX*8), Z20, Z20
+	VPSRLQ       $0x20, 192(CX)(AX*8), Z22
+	VPSUBQ       Z20, Z22, Z22
+	VPCMPQ       $0x02, Z22, Z0, K1
+	VPCMPQ       $0x00, Z17, Z21, K1, K1
+	VPCMPQ       $0x00, Z18, Z19, K1, K1
+	VMOVDQU64    384(SP), Z17
+	VPANDQ       all69<>+0(SB), Z17, Z17
+	VPBLENDMQ    Z26, Z17, K1, Z15
+	VMOVDQU64    all80<>+0(SB), Z17
+	VPBLENDMQ    Z0, Z17, K1, Z16
+	VPORQ        all82<>+0(SB), Z15, Z0
+	VPMOVQD      Z0, Y0
+	VPCMPQ       $0x06, bitInLane4<>+0(SB), Z22, K1
+	VPSCATTERQD  Y0, K1, (DX)(Z20*4)
+	VPCMPQ       $0x01, Z22, Z16, K1
+	VPADDQ       192(CX)(AX*8), Z16, Z0
+	VPCOMPRESSQ  Z0, K1, Z0
+	VMOVDQU64    Z0, (CX)(R8*8)
+	KMOVB        K1, R10
+	POPCNTL      R10, R10
+	ADDQ         R10, R8
+	ADDQ         $0x20, AX
+	CMPQ         AX, R9
+	JB           loop2
+
+exit4:
+	MOVQ R8, kept+72(FP)
+	MOVQ AX, done+64(FP)
+	VZEROUPPER
+	RET
+
+other1:
+	CMPQ ·level+0(SB), $0x01
+	JNE  other5
+	JMP  decline
+
+other5:
+decline:
+	XORL AX, AX
+	MOVQ AX, done+64(FP)
+	MOVQ AX, kept+72(FP)
+	RET
+
+DATA all68<>+0(SB)/8, $0x00000000ffffffff
+DATA all68<>+8(SB)/8, $0x00000000ffffffff
+DATA all68<>+16(SB)/8, $0x00000000ffffffff
+DATA all68<>+24(SB)/8, $0x00000000ffffffff
+DATA all68<>+32(SB)/8, $0x00000000ffffffff
+DATA all68<>+40(SB)/8, $0x00000000ffffffff
+DATA all68<>+48(SB)/8, $0x00000000ffffffff
+DATA all68<>+56(SB)/8, $0x00000000ffffffff
+GLOBL all68<>(SB), RODATA|NOPTR, $64
+
+DATA all69<>+0(SB)/8, $0x00000000000000ff
+DATA all69<>+8(SB)/8, $0x00000000000000ff
+DATA all69<>+16(SB)/8, $0x00000000000000ff
+DATA all69<>+24(SB)/8, $0x00000000000000ff
+DATA all69<>+32(SB)/8, $0x00000000000000ff
+DATA all69<>+40(SB)/8, $0x00000000000000ff
+DATA all69<>+48(SB)/8, $0x00000000000000ff
+DATA all69<>+56(SB)/8, $0x00000000000000ff
+GLOBL all69<>(SB), RODATA|NOPTR, $64
+
+DATA all70<>+0(SB)/8, $0x0000000000000010
+DATA all70<>+8(SB)/8, $0x0000000000000010
+DATA all70<>+16(SB)/8, $0x0000000000000010
+DATA all70<>+24(SB)/8, $0x0000000000000010
+DATA all70<>+32(SB)/8, $0x0000000000000010
+DATA all70<>+40(SB)/8, $0x0000000000000010
+DATA all70<>+48(SB)/8, $0x0000000000000010
+DATA all70<>+56(SB)/8, $0x0000000000000010
+GLOBL all70<>(SB), RODATA|NOPTR, $64
+
+DATA all71<>+0(SB)/8, $0xffffffffffffffff
+DATA all71<>+8(SB)/8, $0xffffffffffffffff
+DATA all71<>+16(SB)/8, $0xffffffffffffffff
+DATA all71<>+24(SB)/8, $0xffffffffffffffff
+DATA all71<>+32(SB)/8, $0xffffffffffffffff
+DATA all71<>+40(SB)/8, $0xffffffffffffffff
+DATA all71<>+48(SB)/8, $0xffffffffffffffff
+DATA all71<>+56(SB)/8, $0xffffffffffffffff
+GLOBL all71<>(SB), RODATA|NOPTR, $64
+
+DATA all72<>+0(SB)/8, $0x0000000000000080
+DATA all72<>+8(SB)/8, $0x0000000000000080
+DATA all72<>+16(SB)/8, $0x0000000000000080
+DATA all72<>+24(SB)/8, $0x0000000000000080
+DATA all72<>+32(SB)/8, $0x0000000000000080
+DATA all72<>+40(SB)/8, $0x0000000000000080
+DATA all72<>+48(SB)/8, $0x0000000000000080
+DATA all72<>+56(SB)/8, $0x0000000000000080
+GLOBL all72<>(SB), RODATA|NOPTR, $64
+
+DATA all73<>+0(SB)/8, $0xc2b2ae3d27d4eb4f
+DATA all73<>+8(SB)/8, $0xc2b2ae3d27d4eb4f
+DATA all73<>+16(SB)/8, $0xc2b2ae3d27d4eb4f
+DATA all73<>+24(SB)/8, $0xc2b2ae3d27d4eb4f
+DATA all73<>+32(SB)/8, $0xc2b2ae3d27d4eb4f
+DATA all73<>+40(SB)/8, $0xc2b2ae3d27d4eb4f
+DATA all73<>+48(SB)/8, $0xc2b2ae3d27d4eb4f
+DATA all73<>+56(SB)/8, $0xc2b2ae3d27d4eb4f
+GLOBL all73<>(SB), RODATA|NOPTR, $64
+
+DATA all74<>+0(SB)/8, $0x0000000000000008
+DATA all74<>+8(SB)/8, $0x0000000000000008
+DATA all74<>+16(SB)/8, $0x0000000000000008
+DATA all74<>+24(SB)/8, $0x0000000000000008
+DATA all74<>+32(SB)/8, $0x0000000000000008
+DATA all74<>+40(SB)/8, $0x0000000000000008
+DATA all74<>+48(SB)/8, $0x0000000000000008
+DATA all74<>+56(SB)/8, $0x0000000000000008
+GLOBL all74<>(SB), RODATA|NOPTR, $64
+
+DATA paddings75<>+0(SB)/8, $0xffffffffffffff00
+DATA paddings75<>+8(SB)/8, $0xffffffffffff0000
+DATA paddings75<>+16(SB)/8, $0xffffffffff000000
+DATA paddings75<>+24(SB)/8, $0xffffffff00000000
+DATA paddings75<>+32(SB)/8, $0xffffff0000000000
+DATA paddings75<>+40(SB)/8, $0xffff000000000000
+DATA paddings75<>+48(SB)/8, $0xff00000000000000
+DATA paddings75<>+56(SB)/8, $0x0000000000000000
+GLOBL paddings75<>(SB), RODATA|NOPTR, $64
+
+DATA all76<>+0(SB)/8, $0x9e3779b97f4a7c15
+DATA all76<>+8(SB)/8, $0x9e3779b97f4a7c15
+DATA all76<>+16(SB)/8, $0x9e3779b97f4a7c15
+DATA all76<>+24(SB)/8, $0x9e3779b97f4a7c15
+DATA all76<>+32(SB)/8, $0x9e3779b97f4a7c15
+DATA all76<>+40(SB)/8, $0x9e3779b97f4a7c15
+DATA all76<>+48(SB)/8, $0x9e3779b97f4a7c15
+DATA all76<>+56(SB)/8, $0x9e3779b97f4a7c15
+GLOBL all76<>(SB), RODATA|NOPTR, $64
+
+DATA all77<>+0(SB)/8, $0x00000000fff00000
+DATA all77<>+8(SB)/8, $0x00000000fff00000
+DATA all77<>+16(SB)/8, $0x00000000fff00000
+DATA all77<>+24(SB)/8, $0x00000000fff00000
+DATA all77<>+32(SB)/8, $0x00000000fff00000
+DATA all77<>+40(SB)/8, $0x00000000fff00000
+DATA all77<>+48(SB)/8, $0x00000000fff00000
+DATA all77<>+56(SB)/8, $0x00000000fff00000
+GLOBL all77<>(SB), RODATA|NOPTR, $64
+
+DATA all78<>+0(SB)/8, $0x0000000000000004
+DATA all78<>+8(SB)/8, $0x0000000000000004
+DATA all78<>+16(SB)/8, $0x0000000000000004
+DATA all78<>+24(SB)/8, $0x0000000000000004
+DATA all78<>+32(SB)/8, $0x0000000000000004
+DATA all78<>+40(SB)/8, $0x0000000000000004
+DATA all78<>+48(SB)/8, $0x0000000000000004
+DATA all78<>+56(SB)/8, $0x0000000000000004
+GLOBL all78<>(SB), RODATA|NOPTR, $64
+
+DATA all79<>+0(SB)/8, $0x0000000000000002
+DATA all79<>+8(SB)/8, $0x0000000000000002
+DATA all79<>+16(SB)/8, $0x0000000000000002
+DATA all79<>+24(SB)/8, $0x0000000000000002
+DATA all79<>+32(SB)/8, $0x0000000000000002
+DATA all79<>+40(SB)/8, $0x0000000000000002
+DATA all79<>+48(SB)/8, $0x0000000000000002
+DATA all79<>+56(SB)/8, $0x0000000000000002
+GLOBL all79<>(SB), RODATA|NOPTR, $64
+
+DATA all80<>+0(SB)/8, $0x0000000000000001
+DATA all80<>+8(SB)/8, $0x0000000000000001
+DATA all80<>+16(SB)/8, $0x0000000000000001
+DATA all80<>+24(SB)/8, $0x0000000000000001
+DATA all80<>+32(SB)/8, $0x0000000000000001
+DATA all80<>+40(SB)/8, $0x0000000000000001
+DATA all80<>+48(SB)/8, $0x0000000000000001
+DATA all80<>+56(SB)/8, $0x0000000000000001
+GLOBL all80<>(SB), RODATA|NOPTR, $64
+
+DATA all81<>+0(SB)/8, $0x000000000000ffff
+DATA all81<>+8(SB)/8, $0x000000000000ffff
+DATA all81<>+16(SB)/8, $0x000000000000ffff
+DATA all81<>+24(SB)/8, $0x000000000000ffff
+DATA all81<>+32(SB)/8, $0x000000000000ffff
+DATA all81<>+40(SB)/8, $0x000000000000ffff
+DATA all81<>+48(SB)/8, $0x000000000000ffff
+DATA all81<>+56(SB)/8, $0x000000000000ffff
+GLOBL all81<>(SB), RODATA|NOPTR, $64
+
+DATA all82<>+0(SB)/8, $0x0000000000100000
+DATA all82<>+8(SB)/8, $0x0000000000100000
+DATA all82<>+16(SB)/8, $0x0000000000100000
+DATA all82<>+24(SB)/8, $0x0000000000100000
+DATA all82<>+32(SB)/8, $0x0000000000100000
+DATA all82<>+40(SB)/8, $0x0000000000100000
+DATA all82<>+48(SB)/8, $0x0000000000100000
+DATA all82<>+56(SB)/8, $0x0000000000100000
+GLOBL all82<>(SB), RODATA|NOPTR, $64

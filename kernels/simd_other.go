@@ -159,3 +159,7 @@ func prefetchSIMD(rows int, addresses *byte) (done int) {
 func prefetchSlotsSIMD(rows int, table, hashes *byte, shift, last uint64) (done int) {
 	return
 }
+
+func matchTokensSIMD(rows int, pieces, matches, text, tokens *byte, lastCode uint64, slots *byte, shift uint64) (done int, kept int) {
+	return
+}

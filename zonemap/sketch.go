@@ -98,19 +98,45 @@ func (z *Summarizer) Sketch(k *Sketch, v *vector.Vector) {
 		return
 	}
 	valid := z.reader.Valid(v)
-	if z.countEntries(v) {
+	if z.markEntries(v) {
 		v, valid = v.Dict.Values, z.mask
 	}
-	hashes := z.Hashes(v)
-	if valid != nil {
-		for row := range valid.Ones() {
-			k.add(hashes[row])
-		}
+	if z.sketchRange(k, v, valid) {
 		return
 	}
-	for _, hash := range hashes {
-		k.add(hash)
+	piece := vector.New(v.Type)
+	for start := 0; start < v.Len; start += vector.MaxRows {
+		piece.Slice(v, start, min(start+vector.MaxRows, v.Len))
+		for row, hash := range z.Hashes(piece) {
+			if valid == nil || valid.Has(start+row) {
+				k.add(hash)
+			}
+		}
 	}
+}
+
+// sketchRange hashes each distinct value once, if v is integers in a short range.
+func (z *Summarizer) sketchRange(k *Sketch, v *vector.Vector, valid vector.Mask) bool {
+	if v.Form != vector.Flat || v.Type.Class() != types.Exact || v.Width != 8 || valid != nil || v.Len == 0 {
+		return false
+	}
+	values := vector.Lanes[int64](v)
+	lo, hi := kernels.MinMax(values, nil)
+	if uint64(hi-lo) >= uint64(v.Len/4) {
+		return false
+	}
+	z.seen = vector.Resize(z.seen, int(hi-lo)+1)
+	seen := z.seen
+	clear(seen)
+	for _, n := range values {
+		seen[n-lo] = 1
+	}
+	for i, isSeen := range seen {
+		if isSeen != 0 {
+			k.add(kernels.HashOne(lo+int64(i), sketchSeed))
+		}
+	}
+	return true
 }
 
 // Hashes gives a hash of each value that is the same in every process, and is

@@ -16,7 +16,7 @@ type Summarizer struct {
 	mask   vector.Mask
 	hashes []uint64
 	codes  []uint32
-	counts []int64 // of the rows that use each entry of a dictionary
+	seen   []uint8 // 1 for each entry or number in use
 }
 
 // Summarize describes the rows of v, of which there are 1 to vector.MaxRows.
@@ -31,7 +31,7 @@ func (z *Summarizer) Summarize(v *vector.Vector) Summary {
 	if !s.HasValues() || !IsOrdered(v.Type) {
 		return s
 	}
-	if z.countEntries(v) {
+	if z.markEntries(v) {
 		z.addEntries(&s, v, valid == nil)
 		return s
 	}
@@ -111,34 +111,35 @@ func (s *Summary) addWides(values []types.Int128, valid vector.Mask) {
 	}
 }
 
-// countEntries reports whether v is texts that are best looked at an entry at a
-// time. If so it sets z.counts, and z.mask to the entries in use.
-func (z *Summarizer) countEntries(v *vector.Vector) bool {
+// markEntries reports whether v is texts that are best looked at an entry at a
+// time. If so it sets z.mask to the entries in use, and z.codes to those of the
+// rows that are not NULL.
+func (z *Summarizer) markEntries(v *vector.Vector) bool {
 	if v.Form != vector.Coded || v.Type.Class() != types.Text || v.Dict.Values.Len > v.Len {
 		return false
 	}
-	z.counts = vector.Resize(z.counts, v.Dict.Values.Len)
-	clear(z.counts)
-	z.codes = vector.Resize(z.codes, v.Len)
-	vector.ConvertLanes(z.codes, v, 0)
+	z.codes, z.seen = vector.Resize(z.codes, v.Len), vector.Resize(z.seen, v.Dict.Values.Len)
+	if vector.ConvertLanes(z.codes, v, 0); v.Valid != nil {
+		z.codes = z.codes[:kernels.Compress(z.codes, z.codes, v.Valid)]
+	}
+	seen := z.seen
+	clear(seen)
 	for _, code := range z.codes {
-		z.counts[code]++
+		seen[code] = 1
 	}
-	for row := range v.Valid.Zeros(v.Len) {
-		z.counts[z.codes[row]]--
-	}
-	z.mask = z.mask.All(len(z.counts))
-	kernels.InRange(z.mask, z.counts, 1, math.MaxInt64)
+	z.mask = z.mask.All(len(seen))
+	kernels.InRange(z.mask, seen, 1, 1)
 	return true
 }
 
 func (z *Summarizer) addEntries(s *Summary, v *vector.Vector, noNulls bool) {
 	entries := v.Dict.Values.Strings
 	s.addTexts(entries, z.mask)
-	s.Bytes, s.Ascending = 0, noNulls
-	for code := range z.mask.Ones() {
-		s.Bytes += z.counts[code] * int64(len(entries[code]))
+	bytes := 0
+	for _, code := range z.codes {
+		bytes += len(entries[code])
 	}
+	s.Bytes, s.Ascending = int64(bytes), noNulls
 	for row := 1; row < v.Len && s.Ascending; row++ {
 		before, code := z.codes[row-1], z.codes[row]
 		s.Ascending = before == code || entries[before] <= entries[code]

@@ -3,6 +3,8 @@ package encoding
 import (
 	"math"
 	"math/bits"
+	"slices"
+	"sync"
 
 	"github.com/colpack/colpack/internal/types"
 	"github.com/colpack/colpack/internal/vector"
@@ -52,13 +54,14 @@ func (e *Encoder) numbers(w *writer, lanes []byte, rows int) {
 	first, width := len(w.out), len(lanes)/rows
 	e.lanes(w, lanes, width)
 	second := len(w.out)
-	// Narrow numbers are worth more to a query than their codes would be.
-	const narrowBits = 12
+	// Narrow numbers are worth more to a query than their codes would be, unless
+	// those are tiny.
+	const byteBits, narrowBits, tinyCount = 8, 12, 16
 	valueBits := 8 * (second - first) / rows
-	if valueBits <= narrowBits && !w.max {
+	if valueBits <= byteBits && !w.max {
 		return
 	}
-	keys := func() ([]string, []uint32) {
+	keys := func() blockKeys {
 		if width < laneBytes(e.t) { // a key is the same in every block
 			wides := make([]types.Int128, rows)
 			for i, n := range vector.Cast[int64](lanes) {
@@ -66,9 +69,16 @@ func (e *Encoder) numbers(w *writer, lanes []byte, rows int) {
 			}
 			lanes, width = vector.Cast[byte](wides), 16
 		}
-		return laneKeys(w.keys, lanes, width), nil
+		if width == wordBytes {
+			return blockKeys{words: vector.Cast[int64](lanes)}
+		}
+		w.keys = laneKeys(w.keys, lanes, width)
+		return blockKeys{texts: w.keys}
 	}
 	pays := func(count, added, _ int) bool {
+		if valueBits <= narrowBits && count > tinyCount && !w.max {
+			return false
+		}
 		// Later blocks share the cost of the entries, if values repeat at all.
 		return repeats(added, rows) && w.clearlySmaller(rows*bits.Len(uint(count))+added*valueBits/2, rows*valueBits*7/8)
 	}
@@ -83,19 +93,18 @@ func repeats(added, total int) bool { return 5*added <= 4*total }
 
 func (e *Encoder) strings(w *writer, v *vector.Vector, valid vector.Mask) {
 	total := 0
-	keys := func() (keys []string, keyOfRow []uint32) {
+	keys := func() blockKeys {
 		if v.Form == vector.Coded {
-			keys, keyOfRow, total = w.usedEntries(v, valid)
-			return keys, keyOfRow
+			total = w.useEntries(v, valid)
+			return blockKeys{texts: w.keys, ofRow: w.keyOfRow}
 		}
-		keys = append(w.keys[:0], v.Strings...)
-		if valid != nil {
-			fillGaps(keys, valid)
+		if w.keys = append(w.keys[:0], v.Strings...); valid != nil {
+			fillGaps(w.keys, valid)
 		}
-		for _, key := range keys {
+		for _, key := range w.keys {
 			total += len(key) + 1
 		}
-		return keys, nil
+		return blockKeys{texts: w.keys}
 	}
 	pays := func(_, added, addedBytes int) bool {
 		if valid != nil && !repeats(added, valid.Count()) && added > fewEntries {
@@ -107,85 +116,95 @@ func (e *Encoder) strings(w *writer, v *vector.Vector, valid vector.Mask) {
 	if e.dictionary(w, keys, pays) {
 		return
 	}
-	w.texts.truncate(0)
-	values := new(vector.Reader).Strings(v)
-	for row, value := range values {
-		if valid != nil && !valid.Has(row) {
-			value = ""
-		}
-		w.texts.add(value)
-	}
-	e.texts(w, &w.texts, len(values) >= MaxRows/2 || len(w.texts.bytes) >= sampleBytes) // a short block is the last
+	w.own.keys.truncate(0)
+	w.own.keys.addAll(new(vector.Reader).Strings(v), valid)
+	e.texts(w, &w.own.keys, v.Len >= MaxRows/2 || len(w.own.keys.bytes) >= sampleBytes) // a short block is the last
 }
 
-// usedEntries gives the entries that coded texts use, in the order that they
-// appear, each row's index among them, and the rows' bytes plus one for each.
-func (w *writer) usedEntries(v *vector.Vector, valid vector.Mask) (keys []string, keyOfRow []uint32, total int) {
+// useEntries sets w.keys to the entries that coded texts use, and w.keyOfRow to
+// match. It gives the rows' bytes plus one for each.
+func (w *writer) useEntries(v *vector.Vector, valid vector.Mask) (total int) {
 	entries := v.Dict.Values.Strings
 	w.keyOfRow, w.keyOfCode = vector.Resize(w.keyOfRow, v.Len), vector.Resize(w.keyOfCode, len(entries))
-	keys, keyOfRow, keyOfCode := w.keys[:0], w.keyOfRow, w.keyOfCode
+	keys, keyOfRow, keyOfCode := slices.Grow(w.keys[:0], min(v.Len, len(entries))), w.keyOfRow, w.keyOfCode
 	if vector.ConvertLanes(keyOfRow, v, 0); valid != nil {
 		fillGaps(keyOfRow, valid)
 	}
-	const unused = math.MaxUint32
-	kernels.Fill(keyOfCode, unused)
-	for row, code := range keyOfRow {
-		if keyOfCode[code] == unused {
+	clear(keyOfCode)
+	for _, code := range keyOfRow {
+		keyOfCode[code] = 1
+		total += len(entries[code])
+	}
+	for code, used := range keyOfCode {
+		if used != 0 {
 			keyOfCode[code], keys = uint32(len(keys)), append(keys, entries[code])
 		}
-		keyOfRow[row] = keyOfCode[code]
-		total += len(entries[code]) + 1
 	}
-	return keys, keyOfRow, total
+	if w.keys = keys; len(keys) < len(entries) {
+		kernels.Gather(keyOfRow, keyOfCode, keyOfRow)
+	}
+	return total + v.Len
 }
 
 // fewEntries always make a dictionary.
 const fewEntries = 256
 
-// dictionary writes the keys as codes, if that pays. keysOf gives a key for each
-// row, or else fewer keys and each row's index among them. pays is told the
-// count of entries, and the count and bytes of those that the block added.
-func (e *Encoder) dictionary(w *writer, keysOf func() ([]string, []uint32), pays func(count, added, addedBytes int) bool) bool {
-	var keys []string
-	var keyOfRow []uint32
-	try := func(in *interner, limit int) (fits, wins bool) {
-		if keys == nil {
-			keys, keyOfRow = keysOf()
-			w.keys, w.numbers = keys, vector.Resize(w.numbers, len(keys))
-		}
-		count, bytes := in.count(), len(in.keys.bytes)
-		fits = in.intern(w.numbers, keys, limit)
-		if wins = fits && pays(in.count(), in.count()-count, len(in.keys.bytes)-bytes); !wins {
-			in.truncate(count)
-		}
-		return fits, wins
+// blockKeys is a word or a text for each row of a block, or else texts that are
+// taken to be distinct and each row's index among them.
+type blockKeys struct {
+	words []int64
+	texts []string
+	ofRow []uint32
+}
+
+// intern sets w.numbers to the code of each key.
+func (w *writer) intern(in *interner, keys blockKeys, limit int) bool {
+	if w.numbers = vector.Resize(w.numbers, len(keys.words)+len(keys.texts)); keys.words != nil {
+		return in.internWords(w.numbers, keys.words, limit)
 	}
-	writeCodes := func() {
-		if keyOfRow != nil {
-			w.keyNumbers = append(w.keyNumbers[:0], w.numbers...)
-			w.numbers = vector.Resize(w.numbers, len(keyOfRow))
-			kernels.Gather(w.numbers, w.keyNumbers, keyOfRow)
-		}
-		w.ints(w.numbers)
-	}
-	if e.trySharing.due() {
-		fits, wins := try(&e.entries, e.options.SharedBytes)
-		if e.full = !fits; e.trySharing.note(wins) {
-			body := w.begin(dictionaryScheme, 0)
-			writeCodes()
-			w.end(body)
-			return true
-		}
-	}
-	var own interner
-	if !e.full || !e.tryOwnEntries.due() {
+	return in.intern(w.numbers, keys.texts, limit)
+}
+
+// dictionary writes the keys as codes, if that pays. pays is told the count of
+// entries, and the count and bytes of those that the block added.
+func (e *Encoder) dictionary(w *writer, keysOf func() blockKeys, pays func(count, added, addedBytes int) bool) bool {
+	keysOf = sync.OnceValue(keysOf)
+	return e.trySharing.due() && e.trySharing.note(e.sharedCodes(w, keysOf(), pays)) ||
+		e.full && e.tryOwnEntries.due() && e.tryOwnEntries.note(e.ownCodes(w, keysOf(), pays))
+}
+
+func (e *Encoder) sharedCodes(w *writer, keys blockKeys, pays func(count, added, addedBytes int) bool) bool {
+	in := &e.entries
+	count, bytes := in.count(), len(in.keys.bytes)
+	if e.full = !w.intern(in, keys, e.options.SharedBytes); e.full || !pays(in.count(), in.count()-count, len(in.keys.bytes)-bytes) {
+		in.truncate(count)
 		return false
 	}
-	if _, wins := try(&own, math.MaxInt); !e.tryOwnEntries.note(wins) {
+	if keys.ofRow != nil {
+		w.keyNumbers = append(w.keyNumbers[:0], w.numbers...)
+		w.numbers = vector.Resize(w.numbers, len(keys.ofRow))
+		kernels.Gather(w.numbers, w.keyNumbers, keys.ofRow)
+	}
+	body := w.begin(dictionaryScheme, 0)
+	w.ints(w.numbers)
+	w.end(body)
+	return true
+}
+
+func (e *Encoder) ownCodes(w *writer, keys blockKeys, pays func(count, added, addedBytes int) bool) bool {
+	own := &w.own
+	if own.reset(); keys.ofRow == nil {
+		w.intern(own, keys, math.MaxInt)
+	} else {
+		own.keys.addAll(keys.texts, nil)
+		w.numbers = vector.Resize(w.numbers, len(keys.ofRow))
+		kernels.Convert(w.numbers, keys.ofRow, 0)
+	}
+	if !pays(own.count(), own.count(), len(own.keys.bytes)) {
 		return false
 	}
 	body := w.begin(dictionaryScheme, ownEntries)
-	writeCodes()
+	w.ints(w.numbers)
 	w.word(uint64(own.count()))
 	e.keys(w, &own.keys, true)
 	w.end(body)
@@ -208,7 +227,7 @@ func (e *Encoder) texts(w *writer, t *texts, moreFollow bool) {
 		if moreFollow {
 			expectedBytes *= 16
 		}
-		e.symbols = train(t, expectedBytes, e.options.SharedBytes)
+		e.symbols = w.train(t, expectedBytes, e.options.SharedBytes)
 	}
 	if e.symbols != nil && e.tryTokens.due() && e.tryTokens.note(w.tokens(t, e.symbols)) {
 		e.symbolsAreUsed = true

@@ -65,9 +65,9 @@ func (e *Encoder) Finish(dst []byte, s *Scratch) []byte {
 
 // Bytes is about the memory that e holds between calls.
 func (e *Encoder) Bytes() int {
-	total := cap(e.entries.keys.bytes) + wordBytes*(cap(e.entries.keys.ends)+len(e.entries.slots))
+	total := e.entries.heldBytes()
 	if m := e.symbols; m != nil {
-		total += m.bytes() + len(m.filter) + 2*len(m.slots)
+		total += m.heldBytes()
 	}
 	for _, child := range e.children {
 		total += child.Bytes()

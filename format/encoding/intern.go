@@ -1,9 +1,13 @@
 package encoding
 
 import (
+	"encoding/binary"
+	"math/bits"
+
 	"github.com/zeebo/xxh3"
 
 	"github.com/colpack/colpack/internal/vector"
+	"github.com/colpack/colpack/kernels"
 )
 
 // interner numbers distinct keys in the order that they appear. The key of a
@@ -13,41 +17,84 @@ type interner struct {
 	slots []uint64 // 32 bits of a hash above a code plus one, or 0
 }
 
+// internGroup is how many keys are hashed, and their slots fetched, before any is sought.
+const internGroup = 128
+
 func (in *interner) count() int { return len(in.keys.ends) }
 
 // bytes is about the memory that in needs, for its keys and their slots.
 func (in *interner) bytes() int { return len(in.keys.bytes) + 24*in.count() }
 
+// heldBytes is the memory that in has.
+func (in *interner) heldBytes() int {
+	return cap(in.keys.bytes) + wordBytes*(cap(in.keys.ends)+len(in.slots))
+}
+
 // intern sets the code of each key. It gives up, with some keys added, once
 // bytes passes the limit.
 func (in *interner) intern(codes []int64, keys []string, limit int) bool {
-	if in.slots == nil {
-		in.rehash(64, 0)
-	}
-	slots := in.slots
-	for i, key := range keys {
-		hash := xxh3.HashString(key) >> 32
-		for at := hash; ; at++ {
-			slot := &slots[at&uint64(len(slots)-1)]
-			if code := int(uint32(*slot)) - 1; code >= 0 {
-				if *slot>>32 != hash || in.keys.at(code) != key {
-					continue
-				}
-				codes[i] = int64(code)
-				break
-			}
-			if in.bytes()+len(key) > limit {
+	var hashes [internGroup]uint64
+	for first := 0; first < len(keys); first += internGroup {
+		group := keys[first:min(first+internGroup, len(keys))]
+		for i, key := range group {
+			hashes[i] = xxh3.HashString(key)
+		}
+		in.prepare(hashes[:len(group)])
+		for i, key := range group {
+			slot := in.seek(hashes[i], func(code int) bool { return in.keys.at(code) == key })
+			if *slot == 0 && !in.add(slot, hashes[i], key, limit) {
 				return false
 			}
-			codes[i] = int64(in.count())
-			in.keys.add(key)
-			if *slot = hash<<32 | uint64(in.count()); 2*in.count() > len(slots) {
-				in.rehash(2*len(slots), in.count())
-				slots = in.slots
-			}
-			break
+			codes[first+i] = int64(uint32(*slot)) - 1
 		}
 	}
+	return true
+}
+
+// internWords is intern for keys of 8 bytes, in an interner that has no others.
+func (in *interner) internWords(codes, keys []int64, limit int) bool {
+	var hashes [internGroup]uint64
+	for first := 0; first < len(keys); first += internGroup {
+		group := keys[first:min(first+internGroup, len(keys))]
+		kernels.Hash(hashes[:len(group)], group, 0)
+		in.prepare(hashes[:len(group)])
+		for i, key := range group {
+			slot := in.seek(hashes[i], func(code int) bool { return int64(binary.LittleEndian.Uint64(in.keys.bytes[wordBytes*code:])) == key })
+			if *slot == 0 && !in.add(slot, hashes[i], vector.AsString(vector.Cast[byte](group[i:i+1])), limit) {
+				return false
+			}
+			codes[first+i] = int64(uint32(*slot)) - 1
+		}
+	}
+	return true
+}
+
+// prepare makes room for keys with the hashes, and fetches their slots.
+func (in *interner) prepare(hashes []uint64) {
+	if need := in.count() + len(hashes); 2*need > len(in.slots) {
+		in.rehash(1<<bits.Len(uint(2*need-1)), in.count())
+	}
+	const cachedSlots = 4096
+	if len(in.slots) > cachedSlots {
+		kernels.PrefetchSlots(in.slots, hashes)
+	}
+}
+
+// seek gives the slot of a key, or the empty one where it belongs.
+func (in *interner) seek(hash uint64, isKey func(code int) bool) *uint64 {
+	for at := hash; ; at++ {
+		if slot := &in.slots[at&uint64(len(in.slots)-1)]; *slot == 0 || uint32(*slot>>32) == uint32(hash) && isKey(int(uint32(*slot))-1) {
+			return slot
+		}
+	}
+}
+
+func (in *interner) add(slot *uint64, hash uint64, key string, limit int) bool {
+	if in.bytes()+len(key) > limit {
+		return false
+	}
+	in.keys.add(key)
+	*slot = hash<<32 | uint64(in.count())
 	return true
 }
 
@@ -75,6 +122,12 @@ func (in *interner) truncate(count int) {
 		in.keys.truncate(count)
 		in.rehash(len(in.slots), count)
 	}
+}
+
+// reset forgets every key, and keeps the memory.
+func (in *interner) reset() {
+	in.keys.truncate(0)
+	clear(in.slots)
 }
 
 // laneKeys reuses keys as one for each lane.

@@ -1,112 +1,146 @@
 package encoding
 
 import (
-	"encoding/binary"
+	"iter"
 	"math/bits"
+	"slices"
+
+	"github.com/colpack/colpack/internal/vector"
+	"github.com/colpack/colpack/kernels"
 )
 
-// matcher finds the longest token that text starts with. Codes below 256 are
-// the single bytes.
-//
-// The low bytes of a product depend only on the low bytes of its factors, so
-// two multiplications hash all of a text's first 16 prefixes. Each is looked up
-// in a filter, with no branch and none waiting for another. Only the longest
-// that passes is then sought in a hash table, and it is nearly always there.
+// matcher is a symbol table with the index that finds its tokens. A slot there
+// has room for one prefix, so a token that finds one of its slots taken is refused.
 type matcher struct {
 	symbolTable
-	filter [1 << 16]uint8 // bit (length-1)%8 is set at each token's hash
-	slots  []uint16       // codes, or 0
-	shift  uint           // from a hash to a slot
+	index kernels.TokenTable
+	count int
 }
 
 const (
 	byteTokens = 256
-	loFactor   = 0x9e3779b97f4a7c15
-	hiFactor   = 0xc2b2ae3d27d4eb4f
+	// slotBits is the log of the slots for each token.
+	slotBits = 5
+	// pieceBytes cuts long strings, so that they are spelled side by side too,
+	// and so that a sample draws on many of them.
+	pieceBytes = 512
+	// groupBytes of text are spelled at a time.
+	groupBytes = 32 << 10
 )
-
-// prefixMasks keep the first bytes of a token.
-var prefixMasks = func() (masks [maxTokenBytes + 1]token) {
-	for length := range masks {
-		masks[length] = token{1<<(8*min(length, 8)) - 1, 1<<(8*max(length-8, 0)) - 1}
-	}
-	return masks
-}()
-
-// tokenAt reads the maxTokenBytes from the start of text, within its capacity.
-func tokenAt(text []byte) token {
-	text = text[:maxTokenBytes]
-	return token{binary.LittleEndian.Uint64(text), binary.LittleEndian.Uint64(text[8:])}
-}
-
-func (t token) prefix(length int) token {
-	return token{t.lo & prefixMasks[length].lo, t.hi & prefixMasks[length].hi}
-}
 
 // reset leaves m with the single bytes, and room for 2^codeBits tokens.
 func (m *matcher) reset(codeBits int) {
-	m.bits, m.tokens, m.lengths = codeBits, m.tokens[:0], m.lengths[:0]
+	m.symbolTable, m.count = symbolTable{codeBits, vector.Resize(m.tokens, 1<<codeBits), vector.Resize(m.lengths, 1<<codeBits)}, byteTokens
+	m.index = kernels.TokenTable{Tokens: m.tokens, Slots: vector.Resize(m.index.Slots, 1<<(codeBits+slotBits))}
+	clear(m.tokens)
+	clear(m.lengths)
+	clear(m.index.Slots)
 	for b := range byteTokens {
-		m.tokens, m.lengths = append(m.tokens, token{lo: uint64(b)}), append(m.lengths, 1)
+		m.tokens[b], m.lengths[b] = token{Lo: uint64(b)}, 1
 	}
-	clear(m.filter[:])
-	m.slots, m.shift = make([]uint16, 4<<codeBits), uint(64-2-codeBits)
 }
 
-func (m *matcher) full() bool { return len(m.tokens) == 1<<m.bits }
+func (m *matcher) heldBytes() int { return cap(m.tokens)*(maxTokenBytes+1) + 4*cap(m.index.Slots) }
 
-// find gives the slot that holds a token, or the empty one where it belongs.
-func (m *matcher) find(t token, length int) *uint16 {
-	for at := ((t.lo+uint64(length))*loFactor + t.hi*hiFactor) >> (m.shift & 63); ; at++ {
-		slot := &m.slots[at&uint64(len(m.slots)-1)]
-		if code := *slot; code == 0 || m.tokens[code] == t && int(m.lengths[code]) == length {
-			return slot
+// turns yields the prefixes that a search finds on its way to a length, and then that.
+func turns(length int) iter.Seq[int] {
+	return func(yield func(int) bool) {
+		for found, step := 1, 8; step > 0; step /= 2 {
+			if found+step <= length {
+				if found += step; !yield(found) {
+					return
+				}
+			}
 		}
 	}
 }
 
-// add gives the code of a token of at least two bytes, which may be new.
-func (m *matcher) add(t token, length int) uint16 {
-	slot := m.find(t, length)
-	if *slot == 0 {
-		*slot = uint16(len(m.tokens))
-		m.tokens, m.lengths = append(m.tokens, t), append(m.lengths, uint8(length))
-		lo, hi := t.lo*loFactor, t.hi*hiFactor
-		var hash uint16
-		if length <= 8 {
-			hash = uint16(lo >> (8*length - 16))
-		} else {
-			hash = uint16(hi<<(128-8*length)>>48) ^ uint16(lo>>48)
+// add adds a token of at least two bytes, unless it is known or refused.
+func (m *matcher) add(t token, length int) {
+	for prefix := range turns(length) {
+		if slot, mark := m.index.Slot(t, prefix); *slot != 0 && (*slot^mark)>>kernels.MatchBits != 0 {
+			return
 		}
-		m.filter[hash] |= 1 << ((length - 1) % 8)
 	}
-	return *slot
+	own, mark := m.index.Slot(t, length)
+	if int(m.lengths[uint16(*own)]) == length {
+		return
+	}
+	for prefix := range turns(length) {
+		if slot, mark := m.index.Slot(t, prefix); *slot == 0 {
+			*slot = mark | uint32(uint8(t.Lo))
+		}
+	}
+	*own = mark | uint32(length-1)<<16 | uint32(m.count)
+	m.tokens[m.count], m.lengths[m.count] = t, uint8(length)
+	m.count++
 }
 
-// spell appends the codes of text, which has maxTokenBytes of spare capacity.
-func (m *matcher) spell(codes []uint16, text []byte) []uint16 {
-	for len(text) > 0 {
-		code, length := m.longest(tokenAt(text), len(text))
-		codes, text = append(codes, code), text[length:]
+// complete follows the last add. It gives each turn the longest token within it.
+func (m *matcher) complete() {
+	for code := byteTokens; code < m.count; code++ {
+		t, best, tried := m.tokens[code], uint32(uint8(m.tokens[code].Lo)), 1
+		for prefix := range turns(int(m.lengths[code])) {
+			if found, length := m.longest(t, prefix, tried); length > tried {
+				best = uint32(length-1)<<16 | uint32(found)
+			}
+			slot, mark := m.index.Slot(t, prefix)
+			*slot, tried = mark|best, prefix
+		}
 	}
-	return codes
 }
 
-// longest matches the start of t, and no more than limit bytes of it.
-func (m *matcher) longest(t token, limit int) (code uint16, length int) {
-	f, lo, hi := &m.filter, t.lo*loFactor, t.hi*hiFactor
-	head := uint16(lo >> 48)
-	short := (f[uint16(lo)]&2 | f[uint16(lo>>8)]&4) | (f[uint16(lo>>16)]&8 | f[uint16(lo>>24)]&16) |
-		(f[uint16(lo>>32)]&32 | f[uint16(lo>>40)]&64 | f[head]&128)
-	long := (f[uint16(hi<<8)^head]&1 | f[uint16(hi)^head]&2) | (f[uint16(hi>>8)^head]&4 | f[uint16(hi>>16)^head]&8) |
-		((f[uint16(hi>>24)^head]&16 | f[uint16(hi>>32)^head]&32) | (f[uint16(hi>>40)^head]&64 | f[uint16(hi>>48)^head]&128))
-	candidates := (uint32(short) | uint32(long)<<8) & (1<<(min(limit, maxTokenBytes)&31) - 1)
-	for candidates != 0 {
-		length = bits.Len32(candidates)
-		if code = *m.find(t.prefix(length), length); code != 0 {
-			return code, length
+// longest finds the longest token of up to most bytes that t starts with, if
+// that is longer than least.
+func (m *matcher) longest(t token, most, least int) (code uint16, length int) {
+	for length = most; length > least; length-- {
+		slot, _ := m.index.Slot(t, length)
+		if code = uint16(*slot); int(m.lengths[code]) == length && m.tokens[code] == t.Prefix(length) {
+			break
 		}
-		candidates &^= 1 << ((length - 1) & 31)
 	}
-	return uint16(uint8(t.lo)), 1
+	return code, length
+}
+
+// spelling is a writer's memory for a group of text.
+type spelling struct {
+	pieces  []uint64
+	matches []uint32    // by offset
+	starts  vector.Mask // of tokens
+}
+
+// spell sets w.codes to those of t, and w.numbers to the end of each row's.
+func (w *writer) spell(t *texts, m *matcher) {
+	s := &w.spelling
+	t.grow(0, 0)
+	w.codes, w.numbers = slices.Grow(w.codes[:0], len(t.bytes)/6), vector.Resize(w.numbers, len(t.ends))
+	for row, at := 0, 0; row < len(t.ends); {
+		firstRow, first := row, at
+		for s.pieces = s.pieces[:0]; row < len(t.ends) && at-first < groupBytes; {
+			end := min(int(t.ends[row]), at+pieceBytes)
+			if end > at {
+				s.pieces = append(s.pieces, kernels.Piece(at-first, end-first))
+			}
+			if at = end; end == int(t.ends[row]) {
+				row++
+			}
+		}
+		s.matches = vector.Resize(s.matches, groupBytes+2*pieceBytes)[:at-first+1]
+		clear(s.matches)
+		m.index.Match(s.matches, t.bytes[first:at+maxTokenBytes], s.pieces)
+		s.starts = s.starts.All(len(s.matches))
+		kernels.InRange(s.starts, s.matches, 1, 1<<32-1)
+
+		word, before := 0, len(w.codes) // the codes before that word
+		for i, end := range t.ends[firstRow:row] {
+			offset := int(end) - first
+			for ; word < offset/64; word++ {
+				before += bits.OnesCount64(s.starts[word])
+			}
+			w.numbers[firstRow+i] = int64(before + bits.OnesCount64(s.starts[word]&(1<<(offset&63)-1)))
+		}
+		have, count := len(w.codes), kernels.Compress(s.matches, s.matches, s.starts)
+		w.codes = slices.Grow(w.codes, count)[:have+count]
+		kernels.Convert(w.codes[have:], s.matches[:count], 0)
+	}
 }

@@ -32,8 +32,41 @@ func (t *texts) at(row int) string {
 }
 
 func (t *texts) add(s string) {
+	t.grow(1, len(s))
 	t.bytes = append(t.bytes, s...)
 	t.ends = append(t.ends, int64(len(t.bytes)))
+}
+
+// grow makes room for more rows, and the bytes that a speller reads past them.
+// It doubles, since append's smaller steps would touch five times the memory.
+func (t *texts) grow(rows, bytes int) {
+	if bytes += maxTokenBytes; len(t.bytes)+bytes > cap(t.bytes) {
+		t.bytes = append(make([]byte, 0, len(t.bytes)+max(bytes, len(t.bytes))), t.bytes...)
+	}
+	if len(t.ends)+rows > cap(t.ends) {
+		t.ends = append(make([]int64, 0, len(t.ends)+max(rows, len(t.ends))), t.ends...)
+	}
+}
+
+// addAll adds values, but an empty text for each that valid, unless nil, leaves out.
+func (t *texts) addAll(values []string, valid vector.Mask) {
+	t.grow(len(values), 0)
+	first, end := len(t.ends), int64(len(t.bytes))
+	t.ends = t.ends[:first+len(values)]
+	ends := t.ends[first:]
+	for row, value := range values {
+		if valid == nil || valid.Has(row) {
+			end += int64(len(value))
+		}
+		ends[row] = end
+	}
+	at := int64(len(t.bytes))
+	t.grow(0, int(end-at))
+	t.bytes = t.bytes[:end]
+	for row, value := range values {
+		copy(t.bytes[at:ends[row]], value)
+		at = ends[row]
+	}
 }
 
 func (t *texts) truncate(rows int) {

@@ -30,13 +30,12 @@ type symbolTable struct {
 }
 
 const (
-	maxTokenBytes = 16
+	maxTokenBytes = kernels.TokenBytes
 	minCodeBits   = 9
 	maxCodeBits   = 16
 )
 
-// token is up to maxTokenBytes bytes, then zeros.
-type token struct{ lo, hi uint64 }
+type token = kernels.Token
 
 func (n *node) symbolTable(bits int) symbolTable {
 	if bits == 0 {
@@ -49,13 +48,7 @@ func (t *symbolTable) bytes() int { return len(t.tokens) * (maxTokenBytes + 1) }
 
 // tokens writes t if that is smaller than plain strings.
 func (w *writer) tokens(t *texts, m *matcher) bool {
-	w.codes, w.numbers = w.codes[:0], vector.Resize(w.numbers, len(t.ends))
-	t.bytes = slices.Grow(t.bytes, maxTokenBytes)
-	start := int64(0)
-	for row, end := range t.ends {
-		w.codes = m.spell(w.codes, t.bytes[start:end])
-		w.numbers[row], start = int64(len(w.codes)), end
-	}
+	w.spell(t, m)
 	codeBytes := (len(w.codes)*m.bits + 7) / 8
 	// Text is most of a file, so a small saving will do.
 	if 8*codeBytes >= 7*len(t.bytes) {

@@ -22,7 +22,8 @@ type writer struct {
 	outliers, inexact   patches
 	numbers             []int64 // what wides, floats, tokens and keys become
 	codes               []uint16
-	texts               texts
+	own                 interner // a block's entries, or only its texts
+	spelling            spelling
 	keys                []string
 	keyOfRow, keyOfCode []uint32 // of coded texts
 	keyNumbers          []int64
@@ -37,9 +38,9 @@ type Scratch struct{ w writer }
 // Bytes is about the memory that s holds.
 func (s *Scratch) Bytes() int {
 	w := &s.w
-	total := cap(w.texts.bytes) + cap(w.values) + cap(w.frame) + 2*(cap(w.runLasts)+cap(w.codes)) +
+	total := w.own.heldBytes() + 4*cap(w.spelling.matches) + 8*cap(w.spelling.pieces) + cap(w.values) + cap(w.frame) + 2*(cap(w.runLasts)+cap(w.codes)) +
 		4*(cap(w.keyOfRow)+cap(w.keyOfCode)) + 16*cap(w.keys) + patchBytes*(cap(w.outliers.rows)+cap(w.inexact.rows))
-	for _, words := range [][]int64{w.lanes, w.deltas, w.checkpoints, w.runValues, w.inliers, w.numbers, w.texts.ends, w.keyNumbers} {
+	for _, words := range [][]int64{w.lanes, w.deltas, w.checkpoints, w.runValues, w.inliers, w.numbers, w.keyNumbers} {
 		total += wordBytes * cap(words)
 	}
 	for level, encoder := range w.zstdEncoders {

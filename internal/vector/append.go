@@ -66,12 +66,17 @@ func (b *Builder) Append(src *Vector) {
 	b.Len += src.Len
 }
 
+// Grow makes room for n more lanes.
+func (b *Builder) Grow(n int) {
+	used := (len(b.lanes) + 7) / 8
+	b.own.lanes = slices.Grow(b.own.lanes[:used], ((b.Len+n)*b.Width+kernels.Padding+7)/8-used)
+	b.lanes = Cast[byte](b.own.lanes)[:len(b.lanes)]
+}
+
 // extend adds n lanes and returns them.
 func extend[T Element](b *Builder, n int) []T {
-	bytes := (b.Len + n) * b.Width
-	used := (len(b.lanes) + 7) / 8
-	b.own.lanes = slices.Grow(b.own.lanes[:used], (bytes+kernels.Padding+7)/8-used)
-	b.lanes = Cast[byte](b.own.lanes)[:bytes]
+	b.Grow(n)
+	b.lanes = b.lanes[:(b.Len+n)*b.Width]
 	return Lanes[T](&b.Vector)[b.Len:]
 }
 

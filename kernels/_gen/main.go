@@ -113,7 +113,7 @@ func writeStandIns(path string, kernels []kernel) error {
 
 func main() {
 	ConstraintExpr("!noasm")
-	kernels := slices.Concat(packKernels, compareKernels, memberKernels, selectKernels, arithmeticKernels, reduceKernels, hashKernels)
+	kernels := slices.Concat(packKernels, compareKernels, memberKernels, selectKernels, arithmeticKernels, reduceKernels, hashKernels, tokenKernels)
 	for _, k := range kernels {
 		k.generate()
 	}
