@@ -6,6 +6,7 @@ import (
 	"math"
 	"slices"
 	"sync"
+	"time"
 
 	"github.com/colpack/colpack/engine/plan"
 	"github.com/colpack/colpack/internal/vector"
@@ -66,6 +67,9 @@ type sequencer struct {
 	waiting         map[int64][]waitingBatch // by morsel
 	waitingBytes    int64
 	maxWaitingBytes int64
+	// The time from the first batch to the end of the latest, and the part that out took.
+	started      time.Time
+	spent, inOut time.Duration
 }
 
 type waitingBatch struct {
@@ -103,6 +107,9 @@ func (s *sequencer) pushInOrder(w *worker, b *vector.Batch) error {
 
 // leave keeps a copy of b, if there is room.
 func (s *sequencer) leave(w *worker, b *vector.Batch) (left bool, err error) {
+	if s.outIsBusy() {
+		return false, nil
+	}
 	bytes := 2 * int64(b.Bytes()) // copies are garbage for a while after their use
 	s.mu.Lock()
 	full := s.waitingBytes+bytes > s.maxWaitingBytes
@@ -123,6 +130,14 @@ func (s *sequencer) leave(w *worker, b *vector.Batch) (left bool, err error) {
 
 func (s *sequencer) hasEnoughWaiting() bool {
 	return s.failure == nil && len(s.waiting) > 0 && s.rowsUpTo(s.q.failedAt.Load()) >= s.wantedRows
+}
+
+// outIsBusy reports whether out takes so much of the time that copies, which let
+// workers run ahead, would cost more than they gain.
+func (s *sequencer) outIsBusy() bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.wantedRows == math.MaxInt64 && s.inOut > s.spent-s.spent/time.Duration(len(s.q.workers))
 }
 
 func (s *sequencer) rowsUpTo(last int64) int64 {
@@ -168,10 +183,16 @@ func (s *sequencer) give(w *worker, b *vector.Batch) error {
 	if s.givenRows >= s.wantedRows {
 		return s.enough
 	}
+	called := time.Now()
 	err := s.out(w, b)
+	took := time.Since(called)
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.failure = err
+	if s.started.IsZero() {
+		s.started = called
+	}
+	s.spent, s.inOut = called.Sub(s.started)+took, s.inOut+took
 	if s.givenRows += int64(b.Len); err == nil && s.givenRows >= s.wantedRows {
 		return s.enough
 	}
