@@ -135,18 +135,7 @@ func Create(path string, columns []types.Type, o Options) (*Writer, error) {
 
 // Write adds a chunk of 1 to MaxRows rows.
 func (w *Writer) Write(b *vector.Batch) error {
-	var group errgroup.Group
-	var next atomic.Int64
-	for i := range min(len(w.workers), len(w.columns)) {
-		group.Go(func() (err error) {
-			defer fault.Recover(&err)
-			for at := next.Add(1) - 1; at < int64(len(w.order)) && err == nil; at = next.Add(1) - 1 {
-				err = w.encode(&w.workers[i], w.order[at], b.Columns[w.order[at]])
-			}
-			return err
-		})
-	}
-	if err := group.Wait(); err != nil {
+	if err := w.eachColumn(func(k *worker, column int) error { return w.encode(k, column, b.Columns[column]) }); err != nil {
 		return err
 	}
 	w.rows, w.total = append(w.rows, uint32(b.Len)), w.total+int64(b.Len)
@@ -159,6 +148,22 @@ func (w *Writer) Write(b *vector.Batch) error {
 	return w.reserve()
 }
 
+// eachColumn spreads the columns over the workers.
+func (w *Writer) eachColumn(do func(k *worker, column int) error) error {
+	var group errgroup.Group
+	var next atomic.Int64
+	for i := range min(len(w.workers), len(w.columns)) {
+		group.Go(func() (err error) {
+			defer fault.Recover(&err)
+			for at := next.Add(1) - 1; at < int64(len(w.order)) && err == nil; at = next.Add(1) - 1 {
+				err = do(&w.workers[i], w.order[at])
+			}
+			return err
+		})
+	}
+	return group.Wait()
+}
+
 func (w *Writer) encode(k *worker, column int, v *vector.Vector) error {
 	c, started := &w.columns[column], time.Now()
 	var chunk zonemap.Summary
@@ -166,12 +171,12 @@ func (w *Writer) encode(k *worker, column int, v *vector.Vector) error {
 	for start := 0; start < v.Len; start += ZoneRows {
 		zone.Slice(v, start, min(start+ZoneRows, v.Len))
 		s := k.summarizer.Summarize(zone)
-		k.summarizer.Sketch(&c.Sketch, zone)
 		c.zones = c.layout.AppendExtent(c.zones, &s.Extent)
 		chunk.Append(&s)
 	}
 	c.chunks = c.layout.AppendExtent(c.chunks, &chunk.Extent)
 	c.Summary.Append(&chunk)
+	k.summarizer.Sketch(&c.Sketch, v)
 
 	k.block = c.encoder.Append(k.block[:0], v, &k.scratch)
 	data, err := w.filling.keep(k.block)
@@ -255,19 +260,29 @@ type Written struct {
 
 // Finish completes the file. Close must still follow.
 func (w *Writer) Finish() (Written, error) {
-	if err := cmp.Or(w.startFlush(), w.flush.Wait()); err != nil {
+	if err := w.startFlush(); err != nil {
+		return Written{}, err
+	}
+	// What blocks share is encoded while the last of them are written.
+	encoded := make([][]byte, len(w.columns))
+	err := w.eachColumn(func(k *worker, column int) (err error) {
+		k.block = w.columns[column].encoder.Finish(k.block[:0], &k.scratch)
+		w.columns[column].encoder = nil
+		encoded[column], err = w.filling.keep(k.block)
+		return err
+	})
+	if err := cmp.Or(err, w.flush.Wait()); err != nil {
 		return Written{}, err
 	}
 	done := Written{Columns: make([]ColumnStats, len(w.columns))}
 	shared := make([]span, len(w.columns))
-	var data []byte
-	for i := range w.columns {
+	for i, data := range encoded {
 		c := &w.columns[i]
-		data = c.encoder.Finish(data[:0], &w.workers[0].scratch)
 		shared[i] = w.out.write(data, checksum(data))
 		c.Bytes += int64(len(data))
 		done.Columns[i] = c.ColumnStats
 	}
+	var data []byte
 	footer := le.AppendUint32(le.AppendUint32(nil, uint32(len(w.rows))), uint32(len(w.columns)))
 	for _, rows := range w.rows {
 		footer = le.AppendUint32(footer, rows)
@@ -280,7 +295,6 @@ func (w *Writer) Finish() (Written, error) {
 	at := w.out.write(footer, checksum(footer))
 	w.out.write(append(at.append(make([]byte, kernels.Padding)), magic...), 0)
 	done.Identity = Identity{Rows: w.total, Chunks: len(w.rows), Bytes: w.out.offset, Checksum: at.checksum}
-	var err error
 	done.File, err = w.out.finish()
 	return done, err
 }

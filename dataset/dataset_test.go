@@ -262,7 +262,7 @@ func TestRetriesAddNothing(t *testing.T) {
 	source := filepath.Join(t.TempDir(), "day.csv")
 	receipt := func(text string) Receipt {
 		check(t, os.WriteFile(source, []byte(text), 0o666))
-		return must(ReceiptOf(vfs.FS{}, source))
+		return must(ReceiptOf(t.Context(), vfs.FS{}, source))
 	}
 	for i, step := range []struct {
 		options  WriteOptions

@@ -1,6 +1,9 @@
 package dataset
 
 import (
+	"cmp"
+	"context"
+	"errors"
 	"fmt"
 	"io"
 	"path/filepath"
@@ -17,14 +20,19 @@ import (
 // ReceiptOf identifies a source file by its bytes and its name. The name leaves
 // out the folder, so that it does not depend on where a job runs, but for
 // key=value folders, which are part of the rows.
-func ReceiptOf(fsys vfs.FS, path string) (Receipt, error) {
+func ReceiptOf(ctx context.Context, fsys vfs.FS, path string) (Receipt, error) {
 	f, err := fsys.Open(path)
 	if err != nil {
 		return Receipt{}, err
 	}
 	defer f.Close()
 	hash := xxh3.New()
-	if _, err := io.Copy(hash, f); err != nil {
+	const stepBytes = 64 << 20 // between looks at ctx
+	for err == nil {
+		_, err = io.CopyN(hash, f, stepBytes)
+		err = cmp.Or(ctx.Err(), err)
+	}
+	if !errors.Is(err, io.EOF) {
 		return Receipt{}, err
 	}
 	name := filepath.Base(path)

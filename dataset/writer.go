@@ -41,7 +41,7 @@ type WriteOptions struct {
 	// AllowRename lets an append both lack a column and add one.
 	AllowRename bool
 	// Sources are the files that the rows come from. An append of sources that
-	// the dataset already Holds changes nothing.
+	// the dataset already Holds changes nothing. Only Commit reads them.
 	Sources []Receipt
 	// BatchKey, unless empty, names the rows. An append under a known key
 	// changes nothing if its rows are the same, and fails if they are not.

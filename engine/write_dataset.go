@@ -1,7 +1,10 @@
 package engine
 
 import (
+	"context"
 	"slices"
+
+	"golang.org/x/sync/errgroup"
 
 	"github.com/colpack/colpack/dataset"
 	"github.com/colpack/colpack/format"
@@ -30,29 +33,30 @@ func (r *Run) writeDataset(q Query, path string, o WriteOptions) (Written, error
 	if err != nil {
 		return Written{}, err
 	}
-	var held []string
+	var in intake
+	defer in.stopHashing()
 	if source, ok := q.(Files); ok && !slices.ContainsFunc(source.Paths, r.isDataset) {
-		in := intake{Files: source}
+		in.Files = source
 		if err := in.prepare(r, path, o); err != nil {
 			return Written{}, err
 		}
 		if len(in.Paths) == 0 {
 			return Written{Held: in.held, Repeated: true}, dataset.Settle(r.fs(), path)
 		}
-		q, options.Sources, held = in.Files, in.receipts, in.held
+		q, options.Sources = in.Files, in.receipts
 	}
 	q = sorted(q, o.SortBy)
 	var w *dataset.Writer
 	written, err := r.fill(q, func(schema types.Schema, account *memory.Account) (_ format.Writer, err error) {
 		options.Account = account
 		w, err = dataset.Create(r.ctx, path, withUniqueNames(schema), options)
-		return w, err
+		return receipted{w, &in}, err
 	})
 	if err != nil {
 		return Written{}, err
 	}
 	result := w.Result()
-	written.Rows, written.Bytes, written.Held, written.Repeated = result.Rows, result.Bytes, held, result.Repeated
+	written.Rows, written.Bytes, written.Held, written.Repeated = result.Rows, result.Bytes, in.held, result.Repeated
 	written.Deleted = result.Deleted
 	if result.Repeated {
 		for _, receipt := range options.Sources { // another writer added them meanwhile
@@ -67,6 +71,40 @@ type intake struct {
 	Files
 	receipts []dataset.Receipt
 	held     []string
+	// Where no file can be left out, the receipts are filled in while the rows are read.
+	hashing errgroup.Group
+	cancel  context.CancelFunc
+}
+
+func (in *intake) startHashing(r *Run, paths []string) {
+	ctx, cancel := context.WithCancel(r.ctx)
+	in.receipts, in.cancel = make([]dataset.Receipt, len(paths)), cancel
+	in.hashing.Go(func() (err error) {
+		for i := 0; i < len(paths) && err == nil; i++ {
+			in.receipts[i], err = dataset.ReceiptOf(ctx, r.fs(), paths[i])
+		}
+		return err
+	})
+}
+
+func (in *intake) stopHashing() {
+	if in.cancel != nil {
+		in.cancel()
+		_ = in.hashing.Wait() // a commit has reported its error
+	}
+}
+
+// receipted is a writer whose commit waits for its sources' receipts.
+type receipted struct {
+	*dataset.Writer
+	in *intake
+}
+
+func (w receipted) Commit() error {
+	if err := w.in.hashing.Wait(); err != nil {
+		return err
+	}
+	return w.Writer.Commit()
 }
 
 // prepare takes a receipt for each file. For an append, it also leaves out the files that the
@@ -91,13 +129,17 @@ func (in *intake) prepare(r *Run, path string, o WriteOptions) error {
 	if o.Again || slices.ContainsFunc(paths, func(p string) bool { return !vfs.IsRemote(p) && !isRegular(p) }) {
 		return nil
 	}
+	if target == nil || o.Replace != nil {
+		in.startHashing(r, paths)
+		return nil
+	}
 	var fresh []string
 	for _, p := range paths {
-		receipt, err := dataset.ReceiptOf(r.fs(), p)
+		receipt, err := dataset.ReceiptOf(r.ctx, r.fs(), p)
 		switch {
 		case err != nil:
 			return err
-		case target != nil && o.Replace == nil && target.Holds(receipt):
+		case target.Holds(receipt):
 			in.held = append(in.held, p)
 		default:
 			fresh, in.receipts = append(fresh, p), append(in.receipts, receipt)

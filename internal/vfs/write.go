@@ -71,6 +71,9 @@ func (o *Output) Write(data []byte) (int, error) {
 	if err := (Change{Op: OpWrite, Path: o.Name(), Data: data}).Announce(); err != nil {
 		return 0, err
 	}
+	if len(data) >= GranuleBytes {
+		defer o.startWriteBack()
+	}
 	return o.File.Write(data)
 }
 
