@@ -53,6 +53,28 @@ type Source interface {
 	Close() error
 }
 
+// Estimator is a Source that knows something of its columns before it is read.
+type Estimator interface {
+	Estimate(column int) Estimate
+}
+
+// Estimate guides a plan. It is another program's word, so no result rests on it.
+type Estimate struct {
+	Min, Max int64 // of the stored numbers, if HasRange
+	HasRange bool
+	Distinct int64 // or 0
+}
+
+// Merge takes in the estimate of more rows.
+func (e *Estimate) Merge(more Estimate) {
+	if more.HasRange && !e.HasRange {
+		e.Min, e.Max, e.HasRange = more.Min, more.Max, true
+	} else if more.HasRange {
+		e.Min, e.Max = min(e.Min, more.Min), max(e.Max, more.Max)
+	}
+	e.Distinct = max(e.Distinct, more.Distinct)
+}
+
 // ErrRetyped ends a pass that met a value which its guessed type cannot hold.
 // The source now has a wider Schema, and the job starts again.
 var ErrRetyped = errors.New("a column's type was widened")

@@ -14,7 +14,19 @@ type sourceTable struct{ source format.Source }
 
 func (t sourceTable) Schema() types.Schema        { return t.source.Schema() }
 func (t sourceTable) Rows() (n int64, exact bool) { return t.source.Rows() }
-func (t sourceTable) Stats(int) Stats             { return Stats{} }
+
+func (t sourceTable) Stats(column int) (stats Stats) {
+	source, ok := t.source.(format.Estimator)
+	if !ok {
+		return stats
+	}
+	e := source.Estimate(column)
+	if stats.Distinct = float64(e.Distinct); e.HasRange {
+		of := t.Schema()[column].Type
+		stats.Min, stats.Max = types.Value{Type: of, Valid: true, Int: types.Wide(e.Min)}, types.Value{Type: of, Valid: true, Int: types.Wide(e.Max)}
+	}
+	return stats
+}
 
 func (t sourceTable) Open(ctx context.Context, request Request) (format.Cursor, error) {
 	r := request.settled()

@@ -174,6 +174,18 @@ func (s *Source) Schema() types.Schema { return s.current().schema }
 // Rows is the number of rows, or an estimate where a file is text.
 func (s *Source) Rows() (n int64, exact bool) { return s.current().rows, s.current().exact }
 
+// Estimate implements format.Estimator, from the files that have the column's own type.
+func (s *Source) Estimate(column int) (e format.Estimate) {
+	u := s.current()
+	for i, p := range s.parts {
+		from := u.origins[i][column]
+		if file, ok := p.typed.(format.Estimator); ok && from != nil && from.column >= 0 && from.plan.Type.Equal(u.schema[column].Type) {
+			e.Merge(file.Estimate(from.column))
+		}
+	}
+	return e
+}
+
 // Guessed reports whether the schema comes in part from a sample.
 func (s *Source) Guessed() bool { return s.current().guessed }
 

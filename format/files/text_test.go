@@ -159,3 +159,25 @@ func TestAnyStringSurvivesAnyBlockBoundary(t *testing.T) {
 		check(t, got, err, want.String())
 	}
 }
+
+func TestAppendedNumbersWidenOnlyWhereTheyMust(t *testing.T) {
+	t.Chdir(t.TempDir())
+	early := strings.Repeat("1"+strings.Repeat(" ", 255)+"\n", sampleBytes/128)
+	for _, c := range []struct {
+		target     types.Type
+		text, want string
+	}{
+		{types.Decimal(15, 2), "17\n1.5\n-9999999999999.99", "DECIMAL(15,2)\n-9999999999999.99"},
+		{types.Decimal(15, 2), "17", "DECIMAL(15,2)\n17.00"},
+		{types.Decimal(15, 2), "0.125", "DECIMAL(18,3)\n0.125"},
+		{types.Decimal(4, 2), early + "100.25", "DECIMAL(18,2)\n100.25"},
+		{types.Int16, "-9999", "SMALLINT\n-9999"},
+		{types.Int16, "40000", "BIGINT\n40000"},
+		{types.Uint64, "5", "UBIGINT\n5"},
+		{types.Uint8, "5\n-5", "BIGINT\n-5"},
+	} {
+		got, err := load(t, save(t, "t.csv", "n\n"+c.text), format.Options{Target: types.Schema{{Name: "n", Type: c.target}}})
+		got.rows = got.rows[max(len(got.rows)-1, 0):]
+		check(t, got, err, "n "+c.want)
+	}
+}

@@ -141,7 +141,9 @@ func (u *uniter) decideTypes(parts []*part, o *format.Options) {
 		f.Type, declared[at] = unite(f.Type, guess), stored
 		if i := format.Find(o.Types, f.Name); i >= 0 {
 			f.Type, declared[at] = o.Types[i].Type, true
-		} else if i := format.Find(o.Target, f.Name); i >= 0 && !mayWiden(o.Target[i].Type, f.Type) && !u.typed[at] {
+		} else if i := format.Find(o.Target, f.Name); i >= 0 && !stored && u.profiles[at].Fits(o.Target[i].Type) {
+			f.Type = o.Target[i].Type
+		} else if i >= 0 && !mayWiden(o.Target[i].Type, f.Type) && !u.typed[at] {
 			// The error is to name the value that is no number, not one that only widens.
 			f.Type, declared[at] = o.Target[i].Type, true
 			if most := u.profiles[at].TypeOfMost(); f.Type.IsNumber() && mayWiden(f.Type, most) {

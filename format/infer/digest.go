@@ -10,8 +10,8 @@ type Digest struct {
 }
 
 type digitsDigest struct {
-	Whole, Places                  int
-	Floating, PastInt64, PastFloat bool
+	Whole, Places                            int
+	Floating, PastInt64, PastFloat, Negative bool
 }
 
 type fieldDigest struct {
@@ -24,7 +24,7 @@ type fieldDigest struct {
 func (p *Profile) Digest() Digest {
 	d := Digest{RuledOut: uint16(p.ruledOut), Facts: uint16(p.facts), IsMap: p.isMap}
 	for i, r := range []digitRange{p.point, p.comma} {
-		d.Digits[i] = digitsDigest{r.whole, r.places, r.floating, r.pastInt64, r.pastFloat}
+		d.Digits[i] = digitsDigest{r.whole, r.places, r.floating, r.pastInt64, r.pastFloat, r.negative}
 	}
 	if p.element != nil {
 		d.Element = new(p.element.Digest())
@@ -40,7 +40,7 @@ func (d *Digest) Profile() *Profile {
 	p := &Profile{ruledOut: readings(d.RuledOut), facts: facts(d.Facts), nested: nested{isMap: d.IsMap}}
 	for i, r := range []*digitRange{&p.point, &p.comma} {
 		s := d.Digits[i]
-		*r = digitRange{s.Whole, s.Places, s.Floating, s.PastInt64, s.PastFloat}
+		*r = digitRange{s.Whole, s.Places, s.Floating, s.PastInt64, s.PastFloat, s.Negative}
 	}
 	if d.Element != nil {
 		p.element = d.Element.Profile()

@@ -207,10 +207,11 @@ type digitRange struct {
 	floating      bool
 	pastInt64     bool
 	pastFloat     bool
+	negative      bool
 }
 
 func (d *digitRange) add(n *number) {
-	seen := digitRange{whole: n.whole, places: n.places, floating: n.floating}
+	seen := digitRange{whole: n.whole, places: n.places, floating: n.floating, negative: len(n.plain) > 0 && n.plain[0] == '-'}
 	if n.whole > intDigits {
 		value, ok := n.scaled(0)
 		seen.pastInt64 = !ok || !value.IsInt64()
@@ -223,7 +224,7 @@ func (d *digitRange) add(n *number) {
 }
 
 func (d *digitRange) merge(e digitRange) {
-	*d = digitRange{max(d.whole, e.whole), max(d.places, e.places), d.floating || e.floating, d.pastInt64 || e.pastInt64, d.pastFloat || e.pastFloat}
+	*d = digitRange{max(d.whole, e.whole), max(d.places, e.places), d.floating || e.floating, d.pastInt64 || e.pastInt64, d.pastFloat || e.pastFloat, d.negative || e.negative}
 }
 
 func (d *digitRange) narrowestType() types.Type {

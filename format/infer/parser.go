@@ -16,16 +16,18 @@ type Parser struct {
 	// Marked has bit i set once Markers[i] has been read as NULL.
 	Marked uint32
 
-	rules  *Rules
-	out    *vector.Vector
-	lo, hi types.Int128
-	number number
+	rules       *Rules
+	out         *vector.Vector
+	lo, hi      types.Int128
+	wholeDigits int
+	number      number
 }
 
 // NewParser makes a parser that fills out.
 func NewParser(plan Plan, rules *Rules, out *vector.Vector) *Parser {
 	p := &Parser{Plan: plan, rules: rules, out: out}
 	p.lo, p.hi = plan.Type.Limits()
+	p.wholeDigits = wholeDigits(plan.Type)
 	return p
 }
 
@@ -49,8 +51,8 @@ func (p *Parser) Parse(text []byte, cells []Cell, first int) {
 	switch t := p.Type; {
 	case t.Kind == types.KindInt64:
 		p.parseDecimals(text, cells, first, intDigits+1, 0)
-	case t.Kind == types.KindDecimal && !t.IsWide():
-		p.parseDecimals(text, cells, first, int(t.Precision-t.Scale), min(int(t.Scale), mostPlaces))
+	case t.IsNumber() && t.Class() == types.Exact && !t.IsWide() && p.lo.Less(types.Int128{}):
+		p.parseDecimals(text, cells, first, p.wholeDigits, min(int(t.Scale), mostPlaces))
 	case t.Kind == types.KindFloat64:
 		floats := vector.Lanes[float64](p.out)[first:][:len(cells)]
 		for i, c := range cells {

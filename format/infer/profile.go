@@ -112,9 +112,12 @@ func (o *Observer) Add(p *Profile, b *stream.Block, cells []Cell) {
 			return
 		}
 		if p.reads(asNumber) {
-			_, whole, places := plainNumber(text, c)
+			n, whole, places := plainNumber(text, c)
 			if whole > 0 && whole+places <= floatDigits && (places == 0 || p.shows(hasPoint) && !p.reads(asCommaNumber)) {
 				p.keep(asNumber)
+				if n < 0 {
+					p.point.negative, p.comma.negative = true, true
+				}
 				p.point.whole, p.point.places, p.comma.whole = max(p.point.whole, whole), max(p.point.places, places), max(p.comma.whole, whole)
 				continue
 			}
@@ -189,7 +192,8 @@ func (p *Profile) addMoment(m types.Moment, fits readings) {
 
 // AddLiteral notes a number or a boolean of JSON.
 func (o *Observer) AddLiteral(p *Profile, b *stream.Block, c Cell) {
-	if _, whole, places := plainNumber(b.Text[:cap(b.Text)], c); whole > 0 && whole+places <= floatDigits {
+	if n, whole, places := plainNumber(b.Text[:cap(b.Text)], c); whole > 0 && whole+places <= floatDigits {
+		p.point.negative = p.point.negative || n < 0
 		p.point.whole, p.point.places = max(p.point.whole, whole), max(p.point.places, places)
 		p.keep(asPointNumber)
 	} else if _, ok := readBool(c.In(b.Text)); ok {
@@ -244,6 +248,28 @@ func (p *Profile) Type() types.Type {
 		return types.TimestampOf(cmp.Or(when(p.shows(hasNanos), types.Nanoseconds), types.Microseconds), p.shows(hasOffset))
 	}
 	return types.Date
+}
+
+// Fits reports whether the values are exact numbers, and t has digits enough for any like them.
+func (p *Profile) Fits(t types.Type) bool {
+	own, digits := p.Type(), p.point
+	if !own.IsNumber() || own.Class() != types.Exact || !t.IsNumber() || t.Class() != types.Exact {
+		return false
+	}
+	if !p.reads(asPointNumber) {
+		digits = p.comma
+	}
+	lo, _ := t.Limits()
+	return digits.places <= int(t.Scale) && digits.whole <= wholeDigits(t) && (!digits.negative || lo.Less(types.Int128{}))
+}
+
+// wholeDigits is how many digits before the point an exact type always holds.
+func wholeDigits(t types.Type) int {
+	if t.Kind == types.KindDecimal {
+		return int(t.Precision - t.Scale)
+	}
+	_, hi := t.Limits()
+	return len(hi.String()) - 1
 }
 
 // TypeOfMost is Type without the values that make a Thorough profile text.

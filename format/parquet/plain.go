@@ -162,19 +162,6 @@ func decodeBigEndian(v *vector.Vector, p *plain, n int) error {
 	return nil
 }
 
-// decodeInt96 counts microseconds, because nanoseconds would end in 2262, and
-// files hold dates such as 9999-12-31. It wraps as Spark does in writing them.
-func decodeInt96(v *vector.Vector, p *plain, n int) error {
-	const julianEpoch = 2_440_588
-	lanes := vector.Make[int64](v, n)
-	for i := range lanes {
-		value := p.take(1)
-		nanos, day := int64(binary.LittleEndian.Uint64(value)), int32(binary.LittleEndian.Uint32(value[8:]))
-		lanes[i] = (int64(day)-julianEpoch)*types.MicrosPerDay + nanos/1000
-	}
-	return nil
-}
-
 func timeDecoder(unit types.Unit) decoder {
 	return func(v *vector.Vector, p *plain, n int) error {
 		err := decodeSigned(v, p, n)

@@ -26,14 +26,17 @@ type levels struct{ defined, repeated uint8 }
 func (l levels) item() levels { return levels{l.defined + 1, l.repeated + 1} }
 
 // schemaReader numbers the leaves as it meets them.
-type schemaReader struct{ leaves, depth int }
+type schemaReader struct {
+	leaves, depth int
+	int96         map[int]int96Needs // by leaf
+}
 
-func readSchema(s *schema.Schema) (fields types.Schema, nodes []*node, err error) {
+func readSchema(s *schema.Schema, int96 map[int]int96Needs) (fields types.Schema, nodes []*node, err error) {
 	root := s.Root()
 	if root.NumFields() > types.MaxColumns {
 		return nil, nil, fmt.Errorf("it has more than %d columns", types.MaxColumns)
 	}
-	var r schemaReader
+	r := schemaReader{int96: int96}
 	nodes, fields, err = r.fields(root, levels{})
 	return fields, nodes, err
 }
@@ -76,6 +79,9 @@ func (r *schemaReader) value(n schema.Node, l levels) (*node, error) {
 	group, isGroup := n.(*schema.GroupNode)
 	if !isGroup {
 		t, decode, err := leafType(n.(*schema.PrimitiveNode))
+		if needs, ok := r.int96[r.leaves]; ok {
+			t, decode = needs.leafType()
+		}
 		if r.leaves++; err != nil {
 			return nil, fmt.Errorf("column %q: %w", n.Path(), err)
 		}
@@ -174,7 +180,7 @@ func physicalType(t pq.Type) (types.Type, decoder) {
 	case pq.Types.Int64:
 		return types.Int64, decodeSigned
 	case pq.Types.Int96:
-		return types.Timestamp, decodeInt96
+		return int96Needs{}.leafType()
 	case pq.Types.Float:
 		return types.Float32, decodeFloats
 	case pq.Types.Double:

@@ -4,8 +4,8 @@ package parquet
 
 import (
 	"context"
-	"errors"
 	"fmt"
+	"math"
 
 	"github.com/apache/arrow-go/v18/parquet/metadata"
 
@@ -34,6 +34,7 @@ type Source struct {
 	nodes       []*node
 	rows        int64
 	footerBytes int
+	estimates   []format.Estimate
 }
 
 // Open reads a file's schema.
@@ -48,12 +49,20 @@ func Open(in *stream.Input, account *memory.Account) (s *Source, err error) {
 	for i := range footer.NumRowGroups() {
 		s.rows += footer.RowGroup(i).NumRows()
 	}
-	if s.schema, s.nodes, err = readSchema(footer.Schema); err != nil {
+	if s.schema, s.nodes, err = readSchema(footer.Schema, nil); err != nil {
 		return nil, err
 	}
 	s.footerBytes = footer.Size()
-	pages := &pageSource{in: s.in, file: raw.SectionReader, memory: arrow.Allocator{Account: account}}
+	pages := &pageSource{in: s.in, file: raw.SectionReader, memory: arrow.Allocator{Account: account}, mostPageBytes: math.MaxInt}
 	defer pages.release()
+	int96 := map[int]int96Needs{}
+	if err = surveyInt96(s.nodes, pages, footer, int96); err == nil && len(int96) > 0 {
+		s.schema, s.nodes, err = readSchema(footer.Schema, int96)
+	}
+	if err != nil {
+		return nil, err
+	}
+	s.estimate(footer)
 	return s, s.restoreCategoricals(pages, footer)
 }
 
@@ -91,7 +100,7 @@ func (s *Source) Open(ctx context.Context, r format.Request) (_ format.Cursor, e
 		return nil, err
 	}
 	if c.footer.Size() != s.footerBytes {
-		return nil, errors.New("the file changed while it was being read")
+		return nil, errChanged
 	}
 	const parsedBytes = 8 // for each byte of the footer
 	if err := c.memory.Reserve(parsedBytes * int64(s.footerBytes)); err != nil {

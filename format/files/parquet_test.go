@@ -1,0 +1,74 @@
+package files
+
+import (
+	"encoding/binary"
+	"errors"
+	"strings"
+	"testing"
+
+	pq "github.com/apache/arrow-go/v18/parquet"
+	"github.com/apache/arrow-go/v18/parquet/file"
+	"github.com/apache/arrow-go/v18/parquet/schema"
+
+	"github.com/colpack/colpack/format"
+	"github.com/colpack/colpack/internal/memory"
+	"github.com/colpack/colpack/internal/types"
+)
+
+type dayAndNanos struct{ day, nanos int64 }
+
+// int96File has a row group for each value.
+func int96File(t *testing.T, values ...dayAndNanos) string {
+	t.Helper()
+	const julianEpoch = 2_440_588
+	var out strings.Builder
+	column := schema.NewInt96Node("at", pq.Repetitions.Required, -1)
+	w := file.NewParquetWriter(&out, schema.MustGroup(schema.NewGroupNode("t", pq.Repetitions.Required, schema.FieldList{column}, -1)))
+	for _, v := range values {
+		group, err := w.AppendRowGroupChecked()
+		if err != nil {
+			t.Fatal(err)
+		}
+		chunk, err := group.NextColumn()
+		if err != nil {
+			t.Fatal(err)
+		}
+		value := binary.LittleEndian.AppendUint32(binary.LittleEndian.AppendUint64(nil, uint64(v.nanos)), uint32(v.day+julianEpoch))
+		_, err = chunk.(*file.Int96ColumnChunkWriter).WriteBatch([]pq.Int96{pq.Int96(value)}, nil, nil)
+		if err := errors.Join(err, group.Close()); err != nil {
+			t.Fatal(err)
+		}
+	}
+	if err := w.Close(); err != nil {
+		t.Fatal(err)
+	}
+	return out.String()
+}
+
+func TestInt96KeepsEveryDigit(t *testing.T) {
+	t.Chdir(t.TempDir())
+	micros, nanos, far := dayAndNanos{0, 1_000}, dayAndNanos{-1, 1_000_000_001}, dayAndNanos{2_932_896, 0}
+	for want, values := range map[string][]dayAndNanos{
+		"TIMESTAMP\n1970-01-01 00:00:00.000001\n9999-12-31 00:00:00":              {micros, far},
+		"TIMESTAMP_NS\n1970-01-01 00:00:00.000001\n1969-12-31 00:00:01.000000001": {micros, nanos},
+		"VARCHAR\n9999-12-31 00:00:00\n1969-12-31 00:00:01.000000001":             {far, nanos},
+	} {
+		got, err := load(t, save(t, "t.parquet", int96File(t, values...)), format.Options{})
+		check(t, got, err, "at "+want)
+	}
+}
+
+func TestEstimatesSpanTheFiles(t *testing.T) {
+	t.Chdir(t.TempDir())
+	one := func(n int64) string {
+		return write(t, table{schema: types.Schema{{Name: "n", Type: types.Int32}}, rows: [][]types.Value{{types.IntOf(types.Int32, n)}}}, format.WriteOptions{Format: "parquet"})
+	}
+	s, err := Open(t.Context(), save(t, "a.parquet", one(7), "b.parquet", one(-3)), format.Options{Budget: memory.NewBudget(24 << 20)})
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer s.Close()
+	if got, want := s.Estimate(0), (format.Estimate{Min: -3, Max: 7, HasRange: true}); got != want {
+		t.Errorf("got %+v, want %+v", got, want)
+	}
+}
