@@ -318,6 +318,9 @@ func counting(count func(p *part, a, b moment) int64, ofStarts bool) resolver {
 		if t == types.Null || args[0].isStringLiteral() && args[1].isStringLiteral() {
 			t = types.Timestamp
 		}
+		if t.Kind == types.KindTimestamp && t.Unit == types.Nanoseconds { // which reach only a few centuries
+			t = types.TimestampOf(types.Microseconds, t.Zoned)
+		}
 		if !ok || !isDated(t) && (t != types.Time || p.micros == 0) {
 			return nil, nil
 		}

@@ -8,7 +8,6 @@ import (
 	"encoding/hex"
 	"fmt"
 	"net/url"
-	"strconv"
 	"strings"
 	"unicode/utf8"
 
@@ -42,9 +41,8 @@ func encodingFunctions() []definition {
 		})},
 		{"hex to_hex", "value", "An integer, or the bytes of a string, in hexadecimal.", either(
 			ofBytes(func(dst, b []byte) []byte { return fmt.Appendf(dst, "%X", b) }),
-			overloads(each1(func(f *Frame, n int64) string { return f.keep(fmt.Appendf(f.text[:0], "%X", uint64(n))) })))},
-		{"bin to_binary", "n", "An integer in binary.",
-			overloads(each1(func(f *Frame, n int64) string { return f.keep(strconv.AppendUint(f.text[:0], uint64(n), 2)) }))},
+			inDigits("%X", "%X%016X"))},
+		{"bin to_binary", "n", "An integer in binary.", inDigits("%b", "%b%064b")},
 		{"unhex from_hex", "text", "The blob that hexadecimal digits spell.", toBytes(func(dst, digits []byte) ([]byte, error) {
 			if len(digits)%2 != 0 {
 				digits = append([]byte{'0'}, digits...)
@@ -143,4 +141,16 @@ func hashValue(v types.Value, seed uint64) uint64 {
 		seed = hashValue(item, seed)
 	}
 	return hashExact(types.Wide(int64(len(v.Items))), seed)
+}
+
+// inDigits spells an integer's bits, by a format for one word and a format for two.
+func inDigits(oneWord, twoWords string) resolver {
+	return overloads(
+		each1(func(f *Frame, n int64) string { return f.keep(fmt.Appendf(f.text[:0], oneWord, uint64(n))) }),
+		each1(func(f *Frame, n types.Int128) string {
+			if n.Hi == 0 {
+				return f.keep(fmt.Appendf(f.text[:0], oneWord, n.Lo))
+			}
+			return f.keep(fmt.Appendf(f.text[:0], twoWords, uint64(n.Hi), n.Lo))
+		}))
 }

@@ -37,6 +37,9 @@ func numberFunctions() []definition {
 		{"log2", "x", "The logarithm to base 2.", ofFloat(math.Log2)},
 		{"gamma", "x", "The gamma function.", ofFloat(math.Gamma)},
 		{"lgamma", "x", "The logarithm of its size.", ofFloat(func(x float64) float64 {
+			if math.IsInf(x, 0) {
+				return math.Inf(1)
+			}
 			y, _ := math.Lgamma(x)
 			return y
 		})},

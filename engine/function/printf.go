@@ -23,6 +23,7 @@ type field struct {
 	width     int
 	precision string // with its point
 	grouped   bool   // by thousands
+	unsigned  bool   // in bases other than ten, as in C
 	verb      byte   // or 0 for the type's habit
 }
 
@@ -30,6 +31,7 @@ type field struct {
 type fieldSyntax struct {
 	pattern func() *regexp.Regexp
 	align   byte
+	isC     bool
 	first   int // the number of the first argument
 }
 
@@ -40,7 +42,7 @@ func lazyPattern(source string) func() *regexp.Regexp {
 }
 
 var (
-	percentFields = fieldSyntax{align: '>', first: 1, pattern: lazyPattern(
+	percentFields = fieldSyntax{align: '>', isC: true, first: 1, pattern: lazyPattern(
 		`(?P<twice>%%)|%(?:(?P<arg>\d{1,4})\$)?(?P<flags>[-+ #0]*)` + sizePattern + `[hl]*(?P<verb>[cdieEfFgGosxX])|(?P<bad>%)`)}
 	braceFields = fieldSyntax{pattern: lazyPattern(
 		`(?P<twice>\{\{|\}\})|\{(?P<arg>\d{1,4})?(?::(?:(?P<fill>[^{}])?(?P<align>[<>^]))?(?P<flags>[+ #0]*)` +
@@ -55,7 +57,7 @@ func (s fieldSyntax) parse(format string, args int) (fields []field) {
 			text, _ := groupOf(format, match, pattern.SubexpIndex(name))
 			return text
 		}
-		d := field{before: format[done:match[0]], flags: group("flags"), precision: group("precision"), grouped: group("comma") != ""}
+		d := field{before: format[done:match[0]], flags: group("flags"), precision: group("precision"), grouped: group("comma") != "", unsigned: s.isC}
 		if done = match[1]; group("twice") != "" {
 			fields = append(fields, field{before: d.before + group("twice")[1:]})
 			continue
@@ -123,6 +125,8 @@ func (d field) write(v types.Value) (string, bool) {
 	switch {
 	case v.Type.IsInteger() && d.verb == 'c':
 		verbs, operand = "c", v.Int.Int64()
+	case v.Type.IsInteger() && v.Int.IsInt64() && d.unsigned && strings.IndexByte("oxX", d.verb) >= 0:
+		verbs, align, operand = "oxX", '>', v.Int.Lo
 	case v.Type.IsInteger():
 		verbs, align, operand = "diboxX", '>', v.Int.Big()
 	case v.Type == types.Float64:

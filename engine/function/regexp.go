@@ -2,8 +2,10 @@ package function
 
 import (
 	"regexp"
+	"regexp/syntax"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/colpack/colpack/internal/fault"
 	"github.com/colpack/colpack/internal/types"
@@ -22,7 +24,7 @@ func patternFunctions() []definition {
 		{"regexp_extract_all", "text, regexp[, group[, options]]", "The list of all matches, or of a group of each.", regexpExtractAll},
 		{"regexp_replace", "text, regexp, new[, options]", "With the first match replaced, or all under the option `g`. `\\1` in `new` is a group.", regexpReplace},
 		{"regexp_split_to_array string_split_regex str_split_regex", "text, regexp[, options]", "The list of the parts between matches.", regexpSplit},
-		{"regexp_escape", "text", "A regular expression that matches just that text.", overloads(pure1(regexp.QuoteMeta))},
+		{"regexp_escape", "text", "A regular expression that matches just that text.", overloads(each1(escapeRegexp))},
 	}
 }
 
@@ -263,12 +265,30 @@ func globSource(glob string) string {
 			}
 			b.WriteString(regexp.QuoteMeta(set[:end]) + "]")
 			i = len(glob) - len(set) + end
-		case c == '\\' && i+1 < len(glob):
-			i++
+		case c == '\\':
+			if i++; i == len(glob) {
+				return `[^\s\S]`
+			}
 			fallthrough
 		default:
 			b.WriteString(regexp.QuoteMeta(glob[i : i+1]))
 		}
 	}
 	return `(?s)\A` + b.String() + `\z`
+}
+
+// escapeRegexp escapes each ASCII character that cannot be part of a word, as RE2 does.
+func escapeRegexp(f *Frame, s string) string {
+	text := f.text[:0]
+	for _, c := range []byte(s) {
+		switch {
+		case c == 0:
+			text = append(text, `\x00`...)
+		case c < utf8.RuneSelf && !syntax.IsWordChar(rune(c)):
+			text = append(text, '\\', c)
+		default:
+			text = append(text, c)
+		}
+	}
+	return f.keep(text)
 }

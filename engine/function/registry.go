@@ -58,7 +58,8 @@ var registry = sync.OnceValue(func() map[string]*definition {
 	return byName
 })
 
-func isOperator(name string) bool { return name[0] < 'a' || name[0] > 'z' }
+// isOperator is false for a call that has no name yet, as when its bounds are worked out.
+func isOperator(name string) bool { return name != "" && (name[0] < 'a' || name[0] > 'z') }
 
 // Names lists the functions that have a name, aliases included, in order.
 func Names() []string {

@@ -67,6 +67,10 @@ func roundTo(mode rounding) resolver {
 			return nil, nil
 		}
 		t, params := args[0].Type, []types.Type{args[0].Type, types.Int64}[:len(args)]
+		if lo, _ := t.Limits(); t.IsInteger() && lo.Sign() == 0 && mode == halfAway {
+			t, _ = supertype(t, types.Int64) // as in DuckDB, which leaves room to round up
+			params[0] = t
+		}
 		places, constant := int64(0), true
 		if len(args) == 2 && !args[1].isNull() {
 			places, constant = args[1].integer()

@@ -142,6 +142,13 @@ func epochIn(unit types.Unit) resolver {
 		}
 		return onClock(args, func(t types.Type) *Call {
 			return ofMoment(t, func(_ *Frame, days, nanos int64) types.Int128 {
+				switch { // half away from zero, as in a cast
+				case t == types.Time:
+				case days < 0:
+					nanos += (nanosPerUnit - 1) / 2
+				default:
+					nanos += nanosPerUnit / 2
+				}
 				return types.Wide(days).Mul(perDay).Add(types.Wide(nanos / nanosPerUnit))
 			}).typed(types.Int64).fallible().rising(0).boundedIfFinite()
 		})

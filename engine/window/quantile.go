@@ -226,7 +226,7 @@ func between(t types.Type, a, b types.Int128, weight float64) types.Int128 {
 		step, rest = math.Modf(gap.Float64() * weight)
 	}
 	at := a.Add(wideOfFloat(step))
-	if t.IsNumber() && rest > 0 && at.Sign() < 0 || !t.IsNumber() && rest >= 0.5 {
+	if t.IsNumber() && rest > 0 && at.Sign() < 0 || !t.IsNumber() && (rest > 0.5 || rest == 0.5 && at.Sign() >= 0) {
 		at = at.Add(types.Wide(1))
 	}
 	return at

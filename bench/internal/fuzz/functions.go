@@ -14,7 +14,7 @@ const (
 // for a number of any kind, {I} for an integer, and {T} for a date or timestamp.
 var probes = []string{
 	"{N} {+|-|*} {N}", "{N} / {N}", "{N} {%|//} {N}", "{I} {%|//} {I}", "{add|subtract|multiply|divide|mod}({I}, {I})", "- {N}", "{f} {^|**} {f}", "{pow|power}({N}, {i})",
-	"{I} & {I}", "{I} | {I}", "xor({I}, {I})", "~ {I}", "{I} {<<|>>} ({i} % 70)", "bit_count({I})", "{?} || {?}",
+	"{I} & {I}", "{I} | {I}", "xor({I}, {I})", "~ {I}", "{I} {<<|>>} ({i} % 70)", "bit_count({i})", "bit_count(try_cast({x} as ubigint))", "{?} || {?}",
 	"{=} {=|<|>=|is distinct from} {=}", "{I} {=|<|>} {I}", "{d} {=|<|>} {I}", "{w} {=|<} {d}", "{T} {=|<|>=} {T}", "{=} in ({=}, {=})", "({=}, {i}) {=|<|>=} ({=}, {i})",
 	"{greatest|least|coalesce}({N}, {N})", "{greatest|least|coalesce}({T}, {T})", "{greatest|least}({=}, {=}, {=})", "[{N}, {N}]", "{i} {=|<>|<} {any|all}({l})", "{i} in {l}",
 
@@ -32,7 +32,7 @@ var probes = []string{
 	"{lower|lcase|upper|ucase|reverse|nfc_normalize|strip_accents|trim|ltrim|rtrim|regexp_escape}({s})", "{trim|ltrim|rtrim}({s}, {s})", forDuck("trim(--") + "btrim(\n{s})",
 	"concat({?}, {s}, {N})", "concat_ws({s}, {s}, {i}, {a})", "{substring|substr}({s}, {i})", "substring({s} from {i} for {i})", "{left|right}({s}, {i})",
 	"{lpad|rpad}({s}, ({i} % 20)::integer, {s})", "position({s} in {s})", "{strpos|instr|contains|starts_with|prefix|ends_with|suffix}({s}, {s})", "{s} ^@ {s}",
-	"{replace|translate}({s}, {s}, {s})", "repeat({s}, {i} % 5)", "split_part({s}, {s}, {i})", "{string_split|str_split|string_to_array|split}({s}, {s})",
+	"{replace|translate}({s}, {s}, {s})", "repeat({s}, {i} % 5)", "split_part({s}, {s}, {i})", "{string_split|str_split|string_to_array|split}({s}, coalesce({s}, ','))",
 	"chr({i}::integer)", "{levenshtein|editdist3}({s}, {s})", "{hamming|mismatches}({s}, {s})", "{s}[{i}]", "{s}[{i}:{i}]",
 	"printf('{%d|%5d|%-5d.|%05d|%x|%,d|%+d}', {i})", "printf('{%s|%5s|%.2s|%-4s.}', {s})", "printf('{%f|%.2f|%8.1f|%e|%g}', {g}::double)",
 	"format('{} and {}', {s}, {i})", "format('{:.2f} {:>6} {:,}', {d}::double, {s}, {i})", "format('{}', {?})",
@@ -40,11 +40,11 @@ var probes = []string{
 	"{s} {like|not like|ilike|glob} {s}", "{s} {like|ilike} '{a%|%b|%X%c|_|__%|%é%|É|a\\%%|%\\_}'{| escape '\\'}", "{like_escape|ilike_escape}({s}, {s}, '{a|\\}')",
 	"{s} glob '{a*|?|[a-b]*|[!a]*|*b?c}'", "{s} {similar to|~|!~} '{a.*|[0-9]+|.|(ab )*ab}'",
 	"{regexp_matches|regexp_like|regexp_full_match}({s}, '{a|^a.|\\d+|^$|É|(?i)ab|\\w\\b|[^a]$}'{|, 'i'|, 'l'})", "regexp_matches({s}, {s})",
-	"regexp_extract({s}, '{(a)(.)?|(\\d+)-(\\d+)|(.*?)(b+)|(x*)()}'{|, 1|, 2})", "regexp_extract_all({s}, '{(a)(.)?|(\\d+)|(.)|(b*)}'{|, 1})",
+	"regexp_extract({s}, '{(a)(.)?|(\\d+)-(\\d+)|(.*?)(b+)|(x*)()}'{|, 1|, 2})", "regexp_extract_all({s}, '{(a)(.)?|(\\d+)|(.)|(b+)}'{|, 1})",
 	"regexp_replace({s}, '{(a)|(\\d)|(b*)|^(.)|(\\s+)$}', '{|x|<\\1>|\\0\\0}'{|, 'g'|, 'gi'})", "{regexp_split_to_array|string_split_regex|str_split_regex}({s}, '{[ ,-]|X|b+|\\d+}')",
 
-	"{T} {+|-} {v}", "{a} {+|-} {i}::integer", "{T} - {T}", "{c} {+|-} {v}", "{a} + {c}", "{v} {+|-} {v}", "- {v}", "{v} {*|/} {i}", "{v} * {0.5e0|1.25e0}", "date_add({T}, {v})",
-	"{date_trunc|datetrunc}('" + units + "', {T})", "{date_diff|datediff|date_sub|datesub}('" + units + "', {T}, {T})", "date_diff('{hour|second}', {c}, {c})",
+	"{T} {+|-} {v}", "{a} {+|-} {i}::integer", "{t} - {t}", "{a} - {a}", "epoch_us({T} - {z})", "{c} {+|-} {v}", "{a} + {c}", "{v} {+|-} {v}", "- {v}", "{v} {*|/} {i}", "{v} * {0.5e0|1.25e0}", "date_add({T}, {v})",
+	"{date_trunc|datetrunc}('" + units + "', {T})", "{date_diff|datediff|date_sub|datesub}('" + units + "', {t}, {T})", "date_diff('" + units + "', {a}, {a})", "date_diff('" + units + "', {z}, {z})", "date_diff('{hour|second}', {c}, {c})",
 	"time_bucket(interval {1 day|7 day|5 minute|1 month|5 month|1 year}, {T})", "time_bucket(interval {3 day|2 month}, {t}, timestamp '2024-01-31 01:00:00')", "age({t}, {t})",
 	"{last_day|dayname|monthname|epoch|epoch_ms|epoch_us|epoch_ns|julian}({T})", "{epoch|epoch_ms|epoch_us}({v})", "epoch({c})",
 	"make_date({i}, {i}, {i})", "make_date({i}::integer)", "make_time({i}, {i}, {0|1.5|59.999999|60})", "make_timestamp(2024, {i}, {i}, {i}, 3, 4.5)", "{make_timestamp|epoch_ms}({i}::bigint)",
@@ -65,8 +65,8 @@ var probes = []string{
 	"{list_append|array_append|array_push_back}({l}, {N})", "{list_prepend|array_prepend}({s}, {m})",
 	"{list_reverse|array_reverse|list_sort|array_sort|list_reverse_sort|array_reverse_sort|list_unique|array_unique|list_min|list_max}([{=}, {=}, {=}])",
 	"list_sort({l}, '{ASC|DESC}')", "list_sort({list_distinct|array_distinct}({m}))", "list_sum([{N}, {i}])", "list_sum({l})", "flatten([{l}, {l}])",
-	"{array_to_string|list_to_string}({m}, '{,|}')", "{range|generate_series}({i} % 9{|, 7|, -5, -2})", "{range|generate_series}(timestamp '2024-01-31', timestamp '2024-05-01', {interval 1 month|interval 20 day})",
-	"struct_extract({r}, '{a|b}')", "map([{=}, {=}], [{?}, null])", "{map_extract_value|map_extract|element_at|map_contains|contains}({p}, {s})", "{map_keys|map_values|map_entries|cardinality}({p})",
+	"array_to_string({m}, '{,|}')", forDuck("array_to_string(--") + "list_to_string(\n{l}, '-')", "{range|generate_series}({i} % 9{|, 7|, -5, -2})", "{range|generate_series}(timestamp '2024-01-31', timestamp '2024-05-01', {interval 1 month|interval 20 day})",
+	"struct_extract({r}, '{a|b}')", "map([{=}, {=}], [{?}, null])", "{map_extract_value|map_extract|element_at|map_contains|contains}({p}, coalesce({s}, 'a'))", "{map_keys|map_values|map_entries|cardinality}({p})",
 
 	"hash({i}) is null", "{md5|sha1|sha256|hex|to_hex|encode|url_encode|url_decode|unhex|from_hex|from_base64}({s})", "{hex|bin|to_binary}({I})", "{to_base64|base64|decode|hex|md5}({y})",
 	"length({uuid|uuidv4|gen_random_uuid}()::varchar)", "case when {b} then error('no') else 1 end",

@@ -54,7 +54,7 @@ func (g *generator) probe(t table) trial {
 			items = append(items, c.name)
 		}
 	}
-	return trial{sql: fmt.Sprintf("select %s, %s, replace(typeof(%[2]s), ' WITH TIME ZONE', 'TZ') from %s", strings.Join(items, ", "), p.call, t.name), inOrder: true, probe: &p}
+	return trial{sql: fmt.Sprintf(`select %s, %s, replace(replace(typeof(%[2]s), ' WITH TIME ZONE', 'TZ'), '"', '') from %s`, strings.Join(items, ", "), p.call, t.name), inOrder: !mentions(p.call, "any") && !mentions(p.call, "all"), probe: &p}
 }
 
 var word = regexp.MustCompile(`\w+`)
