@@ -22,6 +22,7 @@ type block struct {
 	derived      map[*expr.Column]*derived
 	derivedOrder []*derived
 	aggregates   map[uint64][]*plan.AggregateCall // by the fingerprint of their inputs
+	windowCalls  map[uint64][]*derived            // likewise
 	namedWindows []sql.NamedWindow
 	grouping     grouping
 

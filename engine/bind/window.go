@@ -38,12 +38,18 @@ func (s *block) windowCall(c *sql.Call) *expr.Expr {
 	for _, input := range inputs {
 		s.forbid(*input, byWindow|byUnnest, "a window function")
 	}
-	for _, d := range s.derivedBy(byWindow) {
+	key := fingerprint(slices.Concat(call.Args, step.Partition)...)
+	for _, d := range s.windowCalls[key] {
 		if sameWindow(d.window, step) && sameWindowCall(&d.window.Calls[0], call) {
 			return expr.Ref(d.column)
 		}
 	}
-	return s.derive(&derived{kind: byWindow, at: c.Pos, column: call.Column, inputs: inputs, window: step})
+	if s.windowCalls == nil {
+		s.windowCalls = map[uint64][]*derived{}
+	}
+	d := &derived{kind: byWindow, at: c.Pos, column: call.Column, inputs: inputs, window: step}
+	s.windowCalls[key] = append(s.windowCalls[key], d)
+	return s.derive(d)
 }
 
 // spelledOut merges w with the one that it extends among the first n named windows.

@@ -15,14 +15,14 @@ import (
 func splitWindow(n *plan.Window) plan.Node {
 	for i, c := range n.Calls {
 		rest := *n
-		rest.Calls = slices.Clone(n.Calls)
 		switch keys := ownOrder(c.AggregateCall); {
 		case c.Distinct && c.Frame.Start.Kind == plan.UnboundedPreceding:
+			rest.Calls = slices.Clone(n.Calls)
 			rest.Input, rest.Calls[i] = takeFirstOfEach(n, c)
 		case keys != nil && !sameKeys(keys, n.Order) && coversPartition(n, c.Frame):
 			c.Frame = wholePartition
 			rest.Input = &plan.Window{Input: n.Input, Partition: n.Partition, Order: keys, Calls: []plan.WindowCall{c}}
-			if rest.Calls = slices.Delete(rest.Calls, i, i+1); len(rest.Calls) == 0 {
+			if rest.Calls = slices.Concat(n.Calls[:i], n.Calls[i+1:]); len(rest.Calls) == 0 {
 				return rest.Input
 			}
 		default:

@@ -233,7 +233,16 @@ func Equal(a, b *Expr) bool {
 	if a.Op == OpCall && (a.Call.Name != b.Call.Name || a.Call.Volatile) {
 		return false
 	}
-	return identical(a.Value, b.Value) && slices.EqualFunc(a.Set, b.Set, identical) && slices.EqualFunc(a.Args, b.Args, Equal)
+	if len(a.Args) != len(b.Args) || !identical(a.Value, b.Value) || !slices.EqualFunc(a.Set, b.Set, identical) {
+		return false
+	}
+	// Chains lean left, so a difference shows sooner from the right.
+	for i, arg := range slices.Backward(a.Args) {
+		if !Equal(arg, b.Args[i]) {
+			return false
+		}
+	}
+	return true
 }
 
 // identical tells apart values that only compare equal, such as 0 and -0.

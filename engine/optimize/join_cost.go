@@ -107,9 +107,12 @@ func (g *joinGraph) keyPairs(a, b *tree) (pairs []keyPair) {
 		var best keyPair
 		mostShared := 0
 		for x := range k.terms {
+			if k.terms[x].relation&a.set == 0 {
+				continue
+			}
 			for y := range k.terms {
 				left, right := &k.terms[x], &k.terms[y]
-				if left.relation&a.set == 0 || right.relation&b.set == 0 {
+				if right.relation&b.set == 0 {
 					continue
 				}
 				pair, shared := keyPair{left.profile, right.profile}, g.classesOf(left.relation|right.relation)

@@ -142,7 +142,7 @@ func (p *pusher) pushThroughProject(n *plan.Project, conditions []*expr.Expr) pl
 		return project(p.push(n.Input, nil), n.Definitions)
 	}
 	definitions := definitionsOf(n.Definitions)
-	moving, staying := partition(conditions, definitions.canInline)
+	moving, staying := partition(conditions, func(c *expr.Expr) bool { return !isDeeper(c, maxPushedDepth) && definitions.canInline(c) })
 	if staying != nil {
 		var risky []*expr.Expr
 		moving, risky = p.separateRisky(n, moving)
@@ -158,6 +158,13 @@ func (p *pusher) pushThroughProject(n *plan.Project, conditions []*expr.Expr) pl
 		moving[i] = expr.Noted(definitions.inline(c), note)
 	}
 	return filterAbove(project(p.push(n.Input, moving), n.Definitions), staying)
+}
+
+// maxPushedDepth keeps a long chain of steps from rewriting each condition at each step.
+const maxPushedDepth = 24
+
+func isDeeper(e *expr.Expr, depth int) bool {
+	return depth == 0 || slices.ContainsFunc(e.Args, func(arg *expr.Expr) bool { return isDeeper(arg, depth-1) })
 }
 
 // maxNoteBytes keeps the note of a condition that passes many steps short.

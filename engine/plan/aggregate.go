@@ -114,10 +114,17 @@ const (
 	UnboundedFollowing
 )
 
-func (n *Window) Columns() []*expr.Column {
-	columns := slices.Clip(n.Input.Columns())
-	for _, c := range n.Calls {
-		columns = append(columns, c.Column)
+func (n *Window) Columns() []*expr.Column { return slices.Clip(n.appendColumns(nil)) }
+
+func (n *Window) appendColumns(columns []*expr.Column) []*expr.Column {
+	if below, ok := n.Input.(*Window); ok {
+		columns = below.appendColumns(columns)
+	} else {
+		columns = append(columns, n.Input.Columns()...)
+	}
+	columns = slices.Grow(columns, len(n.Calls))
+	for i := range n.Calls {
+		columns = append(columns, n.Calls[i].Column)
 	}
 	return columns
 }

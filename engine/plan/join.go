@@ -93,7 +93,19 @@ func (n *Join) Columns() []*expr.Column {
 	case !n.Kind.ShowsLeft():
 		return n.Right.Columns()
 	}
-	return slices.Concat(n.Left.Columns(), n.Right.Columns())
+	return slices.Clip(n.appendBothSides(nil))
+}
+
+// appendBothSides spares a long chain of joins a copy of its columns at each link.
+func (n *Join) appendBothSides(columns []*expr.Column) []*expr.Column {
+	for _, side := range [...]Node{n.Left, n.Right} {
+		if j, ok := side.(*Join); ok && j.Output == nil && j.Kind != Mark && j.Kind.ShowsLeft() && j.Kind.ShowsRight() {
+			columns = j.appendBothSides(columns)
+		} else {
+			columns = append(columns, side.Columns()...)
+		}
+	}
+	return columns
 }
 
 func (n *Join) Inputs() []Node { return []Node{n.Left, n.Right} }
