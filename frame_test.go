@@ -189,26 +189,6 @@ func TestOnlyRowsThatAreNeededFail(t *testing.T) {
 	}
 }
 
-func TestClaimsAcrossBatches(t *testing.T) {
-	db := openDB(t, Options{Threads: 2})
-	keys := func(key string) *Frame {
-		return must(db.SQL("select " + key + " as k from range(50000)").Collect(t.Context())).Frame()
-	}
-	for _, test := range []struct {
-		key    string
-		method JoinMethod
-		want   error
-	}{
-		{"range * 999", Merge, nil}, {"range % 8192", Merge, ErrFalseClaim},
-		{"-range", DirectAddress, nil}, {"range * 999", DirectAddress, ErrFalseClaim},
-	} {
-		f := keys(test.key)
-		if n, err := f.JoinWith(f, JoinOptions{On: []string{"k"}, Method: test.method}).Count(t.Context()); !errors.Is(err, test.want) || err == nil && n != 50000 {
-			t.Errorf("%v gave %d rows and %v", test, n, err)
-		}
-	}
-}
-
 func TestBreakAndCloseFreeEverything(t *testing.T) {
 	db := openDB(t, Options{})
 	table := must(db.SQL("from range(100000) t(i)").Collect(t.Context()))

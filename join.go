@@ -26,12 +26,11 @@ const (
 // JoinMethod is a caller's claim about a join. A false one is [ErrFalseClaim], never a fallback.
 type JoinMethod uint8
 
-// Without a claim, the planner picks the method. Merge and DirectAddress take one key, and no kind
-// after Cross.
+// Without a claim, the planner picks the method. Merge and DirectAddress take no kind after Full.
 const (
 	Hash  = JoinMethod(plan.Hash)  // claims nothing
-	Merge = JoinMethod(plan.Merge) // both sides ascend on the key, with NULL last
-	// DirectAddress claims that the right key is a unique integer, in a range of at most 16 values for
+	Merge = JoinMethod(plan.Merge) // both sides ascend on the keys, with NULL last
+	// DirectAddress claims that the one right key is a unique integer, in a range of at most 16 values for
 	// each row and 1,024 more.
 	DirectAddress = JoinMethod(plan.DirectAddress)
 )

@@ -185,3 +185,38 @@ func TestAValueTooLargeForTheBudgetIsRefused(t *testing.T) {
 		}
 	}
 }
+
+func TestPausedQueriesLeaveRoomForOthers(t *testing.T) {
+	db := openSmallDB(t, colpack.Options{})
+	// Each join's table takes what it is allowed, and stays while the rows stream.
+	f := db.SQL("from range(100000) t(i)")
+	for n, rows := range []int{100000, 50000, 25000, 12000, 12000, 6000} {
+		right := db.SQL("select range * 1000003 as k, hash(range) as h from range($1)", rows)
+		f = f.Derive("key", "i * 1000003").JoinWith(right, colpack.JoinOptions{Kind: colpack.Left, On: []string{"key"}, RightOn: []string{"k"}, Prefix: fmt.Sprint(n)})
+	}
+	for _, err := range f.Unordered().Rows(t.Context()) {
+		for _, q := range spillingQueries {
+			if got := rowsOf(t, db.SQL(q.sql)); got != q.want || err != nil {
+				t.Errorf("%s gave %q, inside %v", q.sql, got, err)
+			}
+		}
+		break
+	}
+}
+
+func TestManyLoopsNestWithManyThreads(t *testing.T) {
+	db := openDB(t, colpack.Options{Memory: 256 * colpack.MB, Threads: 8})
+	var nest func(depth int)
+	nest = func(depth int) {
+		for _, err := range db.SQL("from range(20000)").Rows(t.Context()) {
+			if err != nil {
+				t.Fatalf("at depth %d: %v", depth, err)
+			}
+			if depth < 12 {
+				nest(depth + 1)
+			}
+			break
+		}
+	}
+	nest(1)
+}

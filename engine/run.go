@@ -25,6 +25,7 @@ type Run struct {
 	ctx       context.Context
 	engine    *Engine
 	workers   int
+	inLoop    bool // its rows go to a loop of the caller
 	snapshots map[string]*dataset.Snapshot
 	sources   []*openSource
 	tables    []*Table
@@ -103,7 +104,7 @@ func (r *Run) options(profile *exec.Profile) exec.Options {
 	e := r.engine
 	return exec.Options{
 		Budget: e.Budget, Workers: r.workers, SpillFolder: e.SpillFolder, MaxSpillBytes: e.MaxSpillBytes,
-		Settings: tuning.From(r.ctx, e.Settings), Profile: profile,
+		Settings: tuning.From(r.ctx, e.Settings), Profile: profile, InLoop: r.inLoop,
 	}
 }
 
@@ -204,7 +205,10 @@ func (e *Engine) Batches(ctx context.Context, q Query) iter.Seq2[Batch, error] {
 		var err error
 		go func() {
 			defer close(batches)
-			err = e.do(ctx, func(r *Run) error { return r.stream(q, r.sendTo(batches)) })
+			err = e.do(ctx, func(r *Run) error {
+				r.inLoop = true
+				return r.stream(q, r.sendTo(batches))
+			})
 		}()
 		defer func() {
 			cancel()

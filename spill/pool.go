@@ -24,7 +24,7 @@ type Options struct {
 	MaxBytes int64 // 0 for no limit but the disk
 	Always   bool  // write out every page as soon as it can be revoked
 	// Failed is told when a page cannot be written, on whichever goroutine
-	// needed the memory.
+	// needed the memory. That may work for another query, which then goes on.
 	Failed func(error)
 }
 
@@ -77,6 +77,7 @@ func (p *Pool) Reclaim() (bool, error) {
 	p.mu.Unlock()
 	if err != nil && p.options.Failed != nil {
 		p.options.Failed(err)
+		return true, nil
 	}
 	return true, err
 }

@@ -3,14 +3,17 @@ package exec
 import (
 	"cmp"
 	"slices"
+	"strings"
 	"sync/atomic"
 
 	"github.com/colpack/colpack/engine/eval"
-	"github.com/colpack/colpack/engine/expr"
 	"github.com/colpack/colpack/engine/plan"
 	"github.com/colpack/colpack/internal/fault"
+	"github.com/colpack/colpack/internal/memory"
+	"github.com/colpack/colpack/internal/rows"
 	"github.com/colpack/colpack/internal/types"
 	"github.com/colpack/colpack/internal/vector"
+	"github.com/colpack/colpack/spill"
 )
 
 // What a caller says of a join is verified here.
@@ -40,7 +43,7 @@ func (q *query) checked(n *plan.Check, out sink) error {
 // stretch is the keys at both ends of a morsel.
 type stretch struct {
 	morsel      int64
-	first, last types.Value
+	first, last []types.Value
 }
 
 func (q *query) checkAscending(n *plan.Check, out sink) error {
@@ -49,34 +52,33 @@ func (q *query) checkAscending(n *plan.Check, out sink) error {
 		reader    vector.Reader
 		stretches []stretch
 	}
-	follows := func(before, after types.Value) error {
-		if types.Compare(before, after) <= 0 {
+	follows := func(before, after []types.Value) error {
+		if slices.CompareFunc(before, after, types.Compare) <= 0 {
 			return nil
 		}
-		return falseClaim(n.Step, "Merge was claimed, but %s does not ascend on its key: %.80q follows %.80q", n.What, after, before)
+		return falseClaim(n.Step, "Merge was claimed, but %s does not ascend on its key: %.80q follows %.80q", n.What, spell(after), spell(before))
 	}
-	locals := newPerWorker(q, func() *local { return &local{key: eval.Compile([]*expr.Expr{n.Ascending}, n.Columns())} })
+	locals := newPerWorker(q, func() *local { return &local{key: eval.Compile(n.Ascending, n.Columns())} })
 	err := q.stream(n.Input)(func(w *worker, b *vector.Batch) error {
 		l := locals.at(w.id)
 		keys, err := l.key.Eval(b)
 		if err != nil {
 			return err
 		}
-		key := keys[0]
 		if len(l.stretches) == 0 || l.stretches[len(l.stretches)-1].morsel != w.morsel {
-			l.stretches = append(l.stretches, stretch{w.morsel, key.Value(0), key.Value(0)})
+			l.stretches = append(l.stretches, stretch{w.morsel, keyAt(keys, 0), keyAt(keys, 0)})
 		}
 		s := &l.stretches[len(l.stretches)-1]
-		err = follows(s.last, key.Value(0))
-		if !surelyAscends(&l.reader, key) {
-			for i := 1; i < b.Len && err == nil; i++ {
-				err = follows(key.Value(i-1), key.Value(i))
+		err = follows(s.last, keyAt(keys, 0))
+		if len(keys) > 1 || !surelyAscends(&l.reader, keys[0]) {
+			if i := firstFall(keys, b.Len); i > 0 && err == nil {
+				err = follows(keyAt(keys, i-1), keyAt(keys, i))
 			}
 		}
 		if err != nil {
 			return err
 		}
-		s.last = key.Value(b.Len - 1)
+		s.last = keyAt(keys, b.Len-1)
 		return out(w, b)
 	})
 	var all []stretch
@@ -88,6 +90,36 @@ func (q *query) checkAscending(n *plan.Check, out sink) error {
 		err = follows(all[i-1].last, all[i].first)
 	}
 	return err
+}
+
+func keyAt(keys []*vector.Vector, row int) []types.Value {
+	values := make([]types.Value, len(keys))
+	for i, v := range keys {
+		values[i] = v.Value(row)
+	}
+	return values
+}
+
+func spell(key []types.Value) string {
+	texts := make([]string, len(key))
+	for i, v := range key {
+		texts[i] = v.String()
+	}
+	return strings.Join(texts, ", ")
+}
+
+// firstFall is the first row that is less than the one before, or 0.
+func firstFall(keys []*vector.Vector, n int) int {
+	for row := 1; row < n; row++ {
+		order := 0
+		for k := 0; k < len(keys) && order == 0; k++ {
+			order = types.Compare(keys[k].Value(row-1), keys[k].Value(row))
+		}
+		if order > 0 {
+			return row
+		}
+	}
+	return 0
 }
 
 // surelyAscends answers quickly for the usual keys, and is false for the rest.
@@ -112,8 +144,6 @@ func (j *joining) verifyDense(rightRows int64, ranges []keyRange) error {
 	switch {
 	case j.claimed != plan.DirectAddress || rightRows == 0:
 		return nil
-	case !j.isRanged(j.keys[0]):
-		return falseClaim(j.frameStep, "DirectAddress was claimed, but the key may not fit a BIGINT")
 	case uint64(ranges[0].hi-ranges[0].lo) >= uint64(denseSlots*rightRows+denseSlack):
 		return falseClaim(j.frameStep, "DirectAddress was claimed, but the right key is not dense: %d rows run from %d to %d", rightRows, ranges[0].lo, ranges[0].hi)
 	}
@@ -123,9 +153,48 @@ func (j *joining) verifyDense(rightRows int64, ranges []keyRange) error {
 // verifyUnique checks a table's keys, if DirectAddress is claimed.
 func (j *joining) verifyUnique(t *joinTable) error {
 	if j.claimed == plan.DirectAddress && !t.index.Unique() {
-		return falseClaim(j.frameStep, "DirectAddress was claimed, but a value of the right key repeats")
+		return j.keyRepeats()
 	}
 	return nil
+}
+
+func (j *joining) keyRepeats() error {
+	return falseClaim(j.frameStep, "DirectAddress was claimed, but a value of the right key repeats")
+}
+
+// verifyUniqueRun is verifyUnique for rows that no one table will hold. Their
+// keys are dense, so a bitmap covers them in few passes.
+func (j *joining) verifyUniqueRun(right spill.Run, ranges []keyRange) error {
+	if j.claimed != plan.DirectAddress {
+		return nil
+	}
+	span := ranges[0].hi - ranges[0].lo + 1
+	seen, err := memory.Alloc[uint64](j.step.account, int(min(span/64+1, j.allowance()/8)))
+	if err != nil {
+		return err
+	}
+	defer memory.Free(j.step.account, seen)
+	var pages spill.Reader
+	var reader vector.Reader
+	unpacker, passKeys := j.keyFormat.NewUnpacker(), 64*int64(len(seen))
+	return j.once(func(w *worker) (err error) {
+		for first := int64(0); first < span && err == nil; first += passKeys {
+			clear(seen)
+			err = pages.Each(right, false, func(p *rows.Packed) error {
+				keys, _, _ := j.splitRows(p)
+				for _, key := range reader.Ints(unpacker.Unpack(&keys)[0]) {
+					if bit := key - ranges[0].lo - first; bit >= 0 && bit < passKeys {
+						if vector.Mask(seen).Has(int(bit)) {
+							return j.keyRepeats()
+						}
+						vector.Mask(seen).Set(int(bit))
+					}
+				}
+				return j.check(w)
+			})
+		}
+		return err
+	})
 }
 
 // allows reports whether the caller's claim leaves the join free to use m.

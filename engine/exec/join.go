@@ -59,7 +59,7 @@ func (q *query) join(s *step, n *plan.Join, out sink) error {
 		return err
 	}
 	j.rightIsEmpty = right.Rows == 0 && !j.rightHasNull.Load()
-	if right.Rows == 0 && !j.kind.KeepsLeft() {
+	if right.Rows == 0 && !j.kind.KeepsLeft() && j.claimed != plan.Merge { // which the left side must bear out too
 		return nil
 	}
 	if j.tableBytes(right) > q.allowance() {

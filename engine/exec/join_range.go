@@ -9,6 +9,7 @@ import (
 	"github.com/colpack/colpack/engine/expr"
 	"github.com/colpack/colpack/internal/memory"
 	"github.com/colpack/colpack/internal/rows"
+	"github.com/colpack/colpack/internal/vector"
 )
 
 // wantsGreater reports whether an inequality holds for right values above some point.
@@ -27,16 +28,27 @@ func (j *joining) sortBuckets(t *joinTable, account *memory.Account, each looper
 		}
 	}
 	first := t.bounds.Words[0]
-	return each.inBatches(t.keys.Len, func(_ *worker, from, to int) error {
+	return each.inBatches(t.keys.Len, func(w *worker, from, to int) (err error) {
+		compared := 0
+		// A bucket may be all the rows. Once the query is to stop, they all tie, which ends the sort.
+		compare := func(a, b uint32) int {
+			if compared++; compared%vector.MaxRows == 0 && err == nil {
+				err = j.check(w)
+			}
+			if err != nil {
+				return 0
+			}
+			return cmp.Compare(first[a], first[b])
+		}
 		for leader := from; leader < to; leader++ {
 			start, end := t.buckets.Of(uint32(leader))
 			bucket := t.buckets.Rows[start:end]
-			slices.SortFunc(bucket, func(a, b uint32) int { return cmp.Compare(first[a], first[b]) })
+			slices.SortFunc(bucket, compare)
 			for i, e := range j.inequalities {
 				fillEnvelope(t.envelopes[i][start:end], t.bounds.Words[i], bucket, wantsGreater(e))
 			}
 		}
-		return nil
+		return err
 	})
 }
 

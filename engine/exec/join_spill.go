@@ -14,6 +14,9 @@ import (
 // joinPartitioned deals both sides into partitions by key, and joins each pair
 // of partitions on one worker.
 func (j *joining) joinPartitioned(right spill.Run, ranges []keyRange) error {
+	if err := j.verifyUniqueRun(right, ranges); err != nil {
+		return err
+	}
 	filters, err := j.newKeyFilters(nil, right.Rows, ranges)
 	if err != nil {
 		return err
@@ -204,7 +207,9 @@ func (b *blockJoin) pass(t *joinTable, last bool) error {
 		copy(verdicts[:words], b.matched)
 		copy(verdicts[words:2*words], b.unknown)
 		if verdicts, first = verdicts[2*words:], first+p.Len; last {
-			return b.finishLeft(nil)
+			if err := b.finishLeft(nil); err != nil {
+				return err
+			}
 		}
 		return b.check(b.w)
 	})

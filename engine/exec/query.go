@@ -11,6 +11,7 @@ package exec
 import (
 	"cmp"
 	"context"
+	"errors"
 	"math"
 	"math/rand/v2"
 	"slices"
@@ -35,6 +36,8 @@ type Options struct {
 	SpillFolder   string
 	MaxSpillBytes int64
 	Settings      tuning.Settings
+	// InLoop says that the rows go to a loop of the caller, which may run other queries.
+	InLoop bool
 	// Profile, if it is not nil, is filled in as the query runs.
 	Profile *Profile
 }
@@ -72,16 +75,21 @@ func Run(ctx context.Context, root plan.Node, o Options, emit func(*vector.Batch
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 	q := &query{Options: o, seed: rand.Uint64(), live: map[*plan.Scan][]scan.Live{}, commons: map[*plan.Common]*commonTable{}}
-	if q.ticket, err = o.Budget.Admit(ctx, min(int64(o.Workers)*LeastWorkerBytes, o.Budget.Limit()/8)); err != nil {
+	if err := q.admit(ctx); err != nil {
 		return err
 	}
 	defer q.ticket.Leave()
-	q.start(ctx, o.Workers)
+	q.start(ctx, q.Workers)
 	q.interned = q.newStep(nil, "the query").account
 	q.limits = q.newLimits()
 	q.progress = newReporter(ctx, root)
 	q.pages = spill.NewPool(o.Budget, spill.Options{Folder: o.SpillFolder, MaxBytes: o.MaxSpillBytes, Always: o.Settings.ForceSpill, Failed: cancel})
-	defer func() { err = cmp.Or(err, q.close()) }()
+	defer func() {
+		if cause := context.Cause(ctx); errors.Is(err, fault.OutOfMemory) && errors.Is(cause, fault.SpillFailed) {
+			err = cause
+		}
+		err = cmp.Or(err, q.close())
+	}()
 	defer fault.Recover(&err)
 
 	return q.serial(q.newStep(nil, "the result"), root, math.MaxInt64, func(_ *worker, b *vector.Batch) error {
@@ -89,6 +97,19 @@ func Run(ctx context.Context, root plan.Node, o Options, emit func(*vector.Batch
 		defer q.ticket.Resume()
 		return emit(b)
 	})
+}
+
+// admit waits for the query's turn. Where memory is short then, it has fewer workers.
+func (q *query) admit(ctx context.Context) (err error) {
+	wanted := min(int64(q.Workers)*LeastWorkerBytes, q.Budget.Limit()/8)
+	if q.ticket, err = q.Budget.Admit(ctx, min(LeastWorkerBytes, wanted), wanted); err != nil {
+		return err
+	}
+	q.Workers = max(int(int64(q.Workers)*q.ticket.GrantedBytes/wanted), 1)
+	if q.InLoop {
+		q.ticket.SpareSome()
+	}
+	return nil
 }
 
 func (q *query) close() error {

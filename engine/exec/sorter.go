@@ -14,7 +14,7 @@ const (
 	// they stay few.
 	firstRunBytes = 4 << 20
 	runGrowth     = 16
-	maxRunRows    = 1 << 24
+	maxRunRows    = 1 << 22 // nothing can cancel the sort of one
 	// maxSerialSortRows take less time to sort than to share out.
 	maxSerialSortRows = 1 << 15
 	// minTrimRows is the fewest unwanted rows that are worth a sort to drop.

@@ -55,8 +55,8 @@ func (s Join) validate() error {
 		return invalid("a join needs a key, unless it is a cross join")
 	case verified && s.Kind >= Semi:
 		return invalid("Merge and DirectAddress cannot be claimed for Semi, Anti or NotExists")
-	case verified && len(s.LeftKeys) > 1:
-		return invalid("Merge and DirectAddress take one key")
+	case s.Method == plan.DirectAddress && len(s.LeftKeys) > 1:
+		return invalid("DirectAddress takes one key")
 	}
 	return nil
 }
@@ -143,11 +143,21 @@ func (s Join) claim(join *plan.Join, equalities []*expr.Expr, left, right *rows)
 	switch key := join.Keys[0]; s.Method {
 	case plan.Merge:
 		*left, *right = left.sorted(), right.sorted()
-		left.node = &plan.Check{Input: left.node, Ascending: key.Left, What: "the left side", Step: join.Step}
-		right.node = &plan.Check{Input: right.node, Ascending: key.Right, What: "the right side", Step: join.Step}
+		lefts := &plan.Check{Input: left.node, What: "the left side", Step: join.Step}
+		rights := &plan.Check{Input: right.node, What: "the right side", Step: join.Step}
+		for _, k := range join.Keys {
+			lefts.Ascending, rights.Ascending = append(lefts.Ascending, k.Left), append(rights.Ascending, k.Right)
+		}
+		left.node, right.node = lefts, rights
 	case plan.DirectAddress:
 		if !key.Right.Type.IsInteger() {
 			return fault.New(fault.FalseClaim, "DirectAddress was claimed, but the key is %s, not an integer", key.Right.Type)
+		}
+		if key.Right.Type.IsWide() { // an address has one word, and a left key that needs more has no match
+			join.Keys[0] = plan.JoinKey{
+				Left:  &expr.Expr{Op: expr.OpTryCast, Type: types.Int64, Args: []*expr.Expr{key.Left}},
+				Right: expr.Cast(key.Right, types.Int64),
+			}
 		}
 		// A filter from above would leave gaps in the range.
 		right.node = &plan.Check{Input: right.node, What: "the right side"}

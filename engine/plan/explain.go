@@ -98,7 +98,7 @@ func (p *explainer) line(n Node) string {
 	case *Ordinal:
 		return "number rows as " + n.Column.String()
 	case *Check:
-		return "check " + n.What + clause(" ascends on ", condition(n.Ascending)) + count(" has rows <= ", n.MaxRows)
+		return "check " + n.What + clause(" ascends on ", list(n.Ascending)) + count(" has rows <= ", n.MaxRows)
 	case *Join:
 		return n.describe()
 	case *Apply:

@@ -19,8 +19,8 @@ type Ordinal struct {
 // moves below it, so that the verdict does not depend on the optimizer.
 type Check struct {
 	Input Node
-	// Ascending, if it is not nil, never falls from row to row, and has NULL last.
-	Ascending *expr.Expr
+	// Ascending, if it is not nil, is keys that the rows are in the order of, with NULL last.
+	Ascending []*expr.Expr
 	// MaxRows, if it is not zero, is the most rows that there may be.
 	MaxRows int64
 

@@ -143,7 +143,7 @@ func (m mapper) step(n Node) Node {
 	case *Ordinal:
 		return &Ordinal{n.Input, m.column(n.Column)}
 	case *Check:
-		return edit(n, func(n *Check) { n.Ascending = m.expr(n.Ascending) })
+		return edit(n, func(n *Check) { n.Ascending = m.exprs(n.Ascending) })
 	case *Join:
 		return edit(n, m.join)
 	case *Apply:

@@ -13,7 +13,11 @@ type Ticket struct {
 	// least is reserved for the workers' batches, which are on the Go heap.
 	// As much again is promised, so that no operator's plan takes the last
 	// of what the query needs in order to finish.
-	least       *Account
+	least *Account
+	// GrantedBytes is the size of least.
+	GrantedBytes int64
+	// sparedBytes is what the query's plans leave to those that its caller may start.
+	sparedBytes int64
 	pausedSince atomic.Pointer[time.Time]
 }
 
@@ -33,17 +37,26 @@ func newAdmission() admission {
 // others stop waiting for it. That consumer may be the one in the queue.
 const stalledAfter = 50 * time.Millisecond
 
-// Admit waits, in turn, until four times leastBytes are spare or no running query
-// will free any. It is the only wait for memory, and the caller holds none, so
-// there is no deadlock.
-func (b *Budget) Admit(ctx context.Context, leastBytes int64) (*Ticket, error) {
+// patience is how long a query waits for all that it wants, before it settles for what it needs.
+const patience = 250 * time.Millisecond
+
+// Admit waits, in turn, until four times wantedBytes are spare, or soon only
+// four times neededBytes, or no running query will free any. It grants a quarter
+// of what is spare, so that many paused queries still leave room for one more.
+// It is the only wait for memory, and the caller holds none, so there is no deadlock.
+func (b *Budget) Admit(ctx context.Context, neededBytes, wantedBytes int64) (*Ticket, error) {
+	start := time.Now()
 	select {
 	case b.door <- struct{}{}:
 		defer func() { <-b.door }()
 	case <-ctx.Done():
 		return nil, context.Cause(ctx)
 	}
-	for b.Spare() < 4*leastBytes && b.anyAdvancing() {
+	isShort := func() bool {
+		spare := b.Spare()
+		return spare < 4*neededBytes || spare < 4*wantedBytes && time.Since(start) < patience
+	}
+	for isShort() && b.anyAdvancing() {
 		select {
 		case <-b.left:
 		case <-time.After(stalledAfter / 5):
@@ -51,11 +64,11 @@ func (b *Budget) Admit(ctx context.Context, leastBytes int64) (*Ticket, error) {
 			return nil, context.Cause(ctx)
 		}
 	}
-	t := &Ticket{budget: b, least: b.NewAccount("a query")}
-	if err := t.least.Reserve(leastBytes); err != nil {
+	t := &Ticket{budget: b, least: b.NewAccount("a query"), GrantedBytes: min(max(b.Spare()/4, neededBytes/4), wantedBytes)}
+	if err := t.least.Reserve(t.GrantedBytes); err != nil {
 		return nil, err
 	}
-	t.least.Promise(leastBytes)
+	t.least.Promise(t.GrantedBytes)
 	b.admission.mu.Lock()
 	defer b.admission.mu.Unlock()
 	b.tickets[t] = struct{}{}
@@ -73,6 +86,14 @@ func (a *admission) anyAdvancing() bool {
 	return false
 }
 
+// maxSparedBytes is enough for any query to finish, by spilling.
+const maxSparedBytes = 128 << 20
+
+// SpareSome comes before the plans of a query whose caller may start others
+// while it is paused. Its hash tables cannot be revoked, so however many it has,
+// they leave those others a third of what is spare now.
+func (t *Ticket) SpareSome() { t.sparedBytes = min(max(t.budget.Spare(), 0)/3, maxSparedBytes) }
+
 // Pause says that the query waits on its consumer until Resume.
 func (t *Ticket) Pause() { t.pausedSince.Store(new(time.Now())) }
 
@@ -87,7 +108,7 @@ func (t *Ticket) Allowance() int64 {
 	queries := int64(len(b.tickets))
 	b.admission.mu.Unlock()
 	const floorBytes = 1 << 20 // comes out of the query's least
-	return max(min(b.Spare(), b.limitBytes/queries)/2, floorBytes)
+	return max(min(b.Spare()-t.sparedBytes, b.limitBytes/queries)/2, floorBytes)
 }
 
 // Leave ends the query.

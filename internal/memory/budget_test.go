@@ -72,16 +72,22 @@ func TestReusedBlocksAreZeroedAndStayWithinTheLimit(t *testing.T) {
 func TestAdmissionWaitsOnlyForQueriesThatAdvance(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		b := NewBudget(100)
-		first, _ := b.Admit(t.Context(), 60)
+		first, _ := b.Admit(t.Context(), 25, 25)
 
 		impatient, cancel := context.WithTimeout(t.Context(), time.Minute)
 		defer cancel()
-		if _, err := b.Admit(impatient, 30); !errors.Is(err, context.DeadlineExceeded) {
+		if _, err := b.Admit(impatient, 20, 20); !errors.Is(err, context.DeadlineExceeded) {
 			t.Fatalf("beside a running query: %v", err)
 		}
 
+		modest, err := b.Admit(t.Context(), 5, 20)
+		if err != nil || modest.GrantedBytes != 12 {
+			t.Fatalf("needing little: %+v, %v", modest, err)
+		}
+		modest.Leave()
+
 		first.Pause()
-		nested, err := b.Admit(t.Context(), 30)
+		nested, err := b.Admit(t.Context(), 20, 20)
 		if err != nil {
 			t.Fatalf("beside a paused query: %v", err)
 		}
