@@ -153,7 +153,7 @@ func (p *parser) unexpected(want string) {
 	if p.tok.kind == endToken {
 		failf(p.pos(), "expected %s, but the text ends", want)
 	}
-	failf(p.pos(), "expected %s, found %.40q", want, p.lexer.text[p.pos()-1:p.tok.end-1])
+	failf(p.pos(), "expected %s, found %.40q%s", want, p.lexer.text[p.pos()-1:p.tok.end-1], p.suggestKeyword())
 }
 
 // refuse fails at a keyword that starts an unsupported construct.
