@@ -10,7 +10,7 @@ func (w *writer) ints(values []int64) {
 	}
 	// Each candidate is written after the best so far, and replaces it or goes.
 	first, best := len(w.out), f.nodeBytes(len(values))
-	for _, write := range [...]func(*writer, []int64, frame){(*writer).patchedInts, (*writer).deltaInts, (*writer).runs, (*writer).sparseInts} {
+	for _, write := range intWriters() {
 		second := len(w.out)
 		write(w, values, f)
 		if size := len(w.out) - second; size > 0 && w.clearlySmaller(size, best) {

@@ -71,6 +71,11 @@ func init() {
 	}
 }
 
+// intWriters lists what is tried for integers beside packing. One that writes nothing declines.
+func intWriters() []func(*writer, []int64, frame) {
+	return []func(*writer, []int64, frame){(*writer).patchedInts, (*writer).deltaInts, (*writer).runs, (*writer).sparseInts}
+}
+
 // schemes is a set of them. What each place in a block allows makes a grammar
 // with no cycle, so a tree is no deeper than its type.
 type schemes uint32
