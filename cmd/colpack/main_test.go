@@ -10,9 +10,18 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 )
 
-func TestMain(m *testing.M) { testscript.Main(m, map[string]func(){"colpack": main}) }
+func TestMain(m *testing.M) {
+	// Under the race detector, each command would otherwise wait a second before it exits.
+	os.Setenv("GORACE", "atexit_sleep_ms=0 "+os.Getenv("GORACE"))
+	testscript.Main(m, map[string]func(){"colpack": main})
+}
 
-func TestScripts(t *testing.T) { testscript.Run(t, testscript.Params{Dir: "testdata"}) }
+func TestScripts(t *testing.T) {
+	if testing.Short() {
+		t.Skip("starts processes")
+	}
+	testscript.Run(t, testscript.Params{Dir: "testdata"})
+}
 
 func TestExitStatus(t *testing.T) {
 	t.Chdir(t.TempDir())

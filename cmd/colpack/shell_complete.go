@@ -7,14 +7,10 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"time"
 	"unicode"
 
 	"github.com/colpack/colpack"
 )
-
-// completionPatience bounds the wait for the columns of a view, which may read a whole text file.
-const completionPatience = time.Second
 
 // candidate is something that could stand at the cursor.
 type candidate struct{ text, group string }
@@ -22,8 +18,6 @@ type candidate struct{ text, group string }
 // complete gives the word that ends at the cursor, and what it could become. before is the entry up
 // to the cursor.
 func (s *shell) complete(ctx context.Context, entry, before string) (typed string, candidates []candidate) {
-	ctx, cancel := context.WithTimeout(ctx, completionPatience)
-	defer cancel()
 	offer := func(group string, texts []string) {
 		for _, text := range texts {
 			// What the terminal would obey cannot be put on the line.
@@ -93,7 +87,11 @@ func (s *shell) columnNames(ctx context.Context, entry string, tables []string) 
 	for _, match := range regexp.MustCompile(`(?i)\b(?:from|join)\s+'([^']+)'`).FindAllStringSubmatch(entry, -1) {
 		frames = append(frames, s.db.FileWith(colpack.ReadOptions{Sample: true}, match[1]))
 	}
-	named := slices.DeleteFunc(slices.Clone(tables), func(table string) bool { return !strings.Contains(strings.ToLower(entry), strings.ToLower(table)) })
+	words := func(text string) string {
+		return " " + strings.Join(strings.FieldsFunc(strings.ToLower(text), isBetweenWords), " ") + " "
+	}
+	written := words(entry)
+	named := slices.DeleteFunc(slices.Clone(tables), func(table string) bool { return !strings.Contains(written, words(table)) })
 	if len(named)+len(frames) == 0 {
 		named = tables
 	}

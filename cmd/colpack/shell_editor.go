@@ -7,11 +7,16 @@ import (
 	"io"
 	"os"
 	"strings"
+	"time"
 
 	"github.com/colpack/colpack"
 	"github.com/reeflective/readline"
+	"github.com/reeflective/readline/inputrc"
 	"golang.org/x/term"
 )
+
+// completionPatience bounds the wait for the columns of a view, which may read a whole text file.
+const completionPatience = 2 * time.Second
 
 // editor lets the user write an entry of several lines on a terminal.
 type editor struct {
@@ -26,28 +31,52 @@ func (s *shell) newEditor(ctx context.Context, terminal *os.File) *editor {
 	lines.AcceptMultiline = func(entry []rune) bool { return isWholeEntry(string(entry)) }
 	lines.PasteTransformer = editable
 	lines.Completer = func(entry []rune, cursor int) readline.Completions {
+		ctx, cancel := context.WithTimeout(ctx, completionPatience)
+		defer cancel()
 		typed, candidates := s.complete(ctx, string(entry), string(entry[:cursor]))
+		// Given no prefix, the library takes all back to a space for one, such as "sum(".
+		lead := ""
+		if typed == "" {
+			before := string(entry[:cursor])
+			lead = before[strings.LastIndexAny(before, " \t\n")+1:]
+		}
 		offered := make([]readline.Completion, len(candidates))
 		for i, c := range candidates {
-			offered[i] = readline.Completion{Value: c.text, Display: c.text, Tag: c.group}
+			offered[i] = readline.Completion{Value: lead + c.text, Display: c.text, Tag: c.group}
 		}
-		completions := readline.CompleteRaw(offered).NoSpace()
-		completions.PREFIX = typed
+		completions := readline.CompleteRaw(offered)
+		completions.PREFIX = lead + typed
 		return completions
 	}
-	for name, value := range map[string]bool{
-		"enable-bracketed-paste": true, "completion-ignore-case": true, "multiline-column": false,
-		// Together, these take UTF-8 as text.
-		"input-meta": true, "output-meta": true, "convert-meta": false,
-	} {
-		lines.Config.Vars[name] = value
-	}
+	configureKeys(lines)
 	history, err := openHistory()
 	if err != nil {
 		say(s.stderr, "The history will not be kept: %v", err)
 	}
 	lines.History.Add("history", history)
 	return &editor{lines, terminal}
+}
+
+func configureKeys(lines *readline.Shell) {
+	for name, value := range map[string]bool{
+		"enable-bracketed-paste": true, "multiline-column": false, "completion-ignore-case": true, "menu-complete-display-prefix": true,
+		"input-meta": true, "output-meta": true, "convert-meta": false, // together, these take UTF-8 as text
+	} {
+		lines.Config.Vars[name] = value
+	}
+	// Tab shows its choices, and the arrows move within an entry before they leave it.
+	better := map[string]string{"complete": "menu-complete", "previous-history": "up-line-or-history", "next-history": "down-line-or-history"}
+	binds := lines.Config.Binds["emacs"]
+	for keys, bind := range binds {
+		if action, ok := better[bind.Action]; ok {
+			binds[keys] = inputrc.Bind{Action: action}
+		}
+	}
+	// The library's own moves the cursor by a character's width, so two places after a wide one.
+	lines.Keymap.Register(map[string]func(){"self-insert": func() {
+		lines.History.SkipSave()
+		lines.Cursor().InsertAt([]rune(editable(string(lines.Keys.Caller()[:1])))...)
+	}})
 }
 
 // read gives the next entry, or errQuit after Ctrl-D. Ctrl-C starts the entry afresh.
