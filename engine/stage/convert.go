@@ -43,7 +43,7 @@ type share struct {
 }
 
 func (w *Worker) readOptions(ctx context.Context, c *share) (format.Options, error) {
-	o := format.Options{Budget: w.Budget, TempDir: w.SpillFolder, Format: c.Format, Types: c.Types, Target: c.Existing}
+	o := format.Options{Budget: w.Budget, TempDir: w.SpillFolder, FS: w.FS(ctx), Format: c.Format, Types: c.Types, Target: c.Existing}
 	for _, setting := range c.Settings {
 		if err := o.Set(setting[0], setting[1]); err != nil {
 			return o, err
@@ -52,7 +52,7 @@ func (w *Worker) readOptions(ctx context.Context, c *share) (format.Options, err
 	if o.Rejects != "" {
 		return o, fault.New(fault.Unsupported, "a conversion on many machines cannot set rows aside in one file of rejects")
 	}
-	return o, ctx.Err()
+	return o, nil
 }
 
 // appendsTo opens the target if the conversion adds to it, and gives nil otherwise.
@@ -69,7 +69,7 @@ func (w *Worker) Divide(ctx context.Context, c Conversion, paths []string, grain
 	if _, err := w.readOptions(ctx, &s); err != nil {
 		return nil, err
 	}
-	if paths, err = files.Expand(paths, c.Format); err != nil {
+	if paths, err = files.Expand(w.FS(ctx), paths, c.Format); err != nil {
 		return nil, err
 	}
 	if len(paths) == 0 || slices.Contains(paths, "-") {
