@@ -39,16 +39,13 @@ func appendObjects(all []string, fsys vfs.FS, pattern, format string) ([]string,
 		}
 	}
 	entries, err := fsys.ListObjects(prefix, true)
-	var found [][]string
+	before := len(all)
 	for _, e := range entries {
-		if names := strings.Split((prefix + e.Name)[len(folder):], "/"); matchesObject(steps, names, format) {
-			found = append(found, names)
+		if name := prefix + e.Name; matchesObject(steps, strings.Split(name[len(folder):], "/"), format) {
+			all = append(all, name)
 		}
 	}
-	slices.SortFunc(found, slices.Compare) // as a walk of folders has them
-	for _, names := range found {
-		all = append(all, folder+strings.Join(names, "/"))
-	}
+	sortPaths(all[before:])
 	return all, err
 }
 

@@ -147,8 +147,14 @@ func glob(pattern string) (matches []string, err error) {
 			matches = append(matches, found...)
 		}
 	}
-	slices.Sort(matches)
+	sortPaths(matches)
 	return matches, nil
+}
+
+// sortPaths puts paths in the order in which a walk of their folders meets them.
+func sortPaths(paths []string) {
+	key := func(path string) string { return strings.ReplaceAll(filepath.ToSlash(path), "/", "\x00") }
+	slices.SortFunc(paths, func(a, b string) int { return strings.Compare(key(a), key(b)) })
 }
 
 // label is a column that a file's path gives.
