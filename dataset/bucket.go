@@ -37,8 +37,16 @@ func (noLock) Close() error { return nil }
 
 func (bucket) pin(string) (io.Closer, error)  { return noLock{}, nil }
 func (bucket) lock(string) (io.Closer, error) { return noLock{}, nil }
-func (bucket) settle(string) error            { return nil }
 func (bucket) patience() time.Duration        { return abandonedAfter }
+
+// settle writes an object, whose timestamp then tells the store's time.
+func (b bucket) settle(folder string) error {
+	clock, err := b.CreateObject(vfs.Join(folder, lockName), true)
+	if err != nil {
+		return err
+	}
+	return errors.Join(clock.Sync(), clock.Close())
+}
 
 func (b bucket) retire(manifest string, superseded time.Duration) bool {
 	return superseded > retention && b.Remove(manifest) == nil

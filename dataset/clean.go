@@ -19,6 +19,11 @@ func clean(fsys vfs.FS, folder string, thorough bool) {
 		return
 	}
 	medium, now := mediumOf(fsys, folder), l.latest().Modified // no client's clock is trusted
+	for _, e := range l.entries {
+		if e.Name == lockName && e.Modified.After(now) {
+			now = e.Modified
+		}
+	}
 	superseded := func(i int) time.Duration {
 		if i == len(l.manifests)-1 {
 			return 0
@@ -60,7 +65,7 @@ func (w *Writer) sweep() error {
 		return err
 	}
 	defer lock.Close()
-	if err = w.medium.settle(w.target); err == nil { // the last writer may have died before it did
+	if err = w.medium.settle(w.target); err == nil {
 		clean(w.options.FS, w.target, true)
 	}
 	return err

@@ -37,6 +37,7 @@ func (d disk) lock(path string) (io.Closer, error) {
 	return lock, nil
 }
 
+// settle makes the newest manifest durable, which its writer may have died before doing.
 func (disk) settle(folder string) error { return cmp.Or(vfs.SyncFolder(folder), settleName(folder)) }
 
 // settleName makes a dataset's own name durable, in case its first writer did not live to.

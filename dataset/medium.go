@@ -17,7 +17,7 @@ type medium interface {
 	lock(path string) (io.Closer, error)
 	// newStage gives a place for files that no reader sees yet.
 	newStage(target string, exists bool) (stage, error)
-	// settle makes the newest manifest of a dataset durable.
+	// settle readies a dataset for a cleaning that follows no commit.
 	settle(folder string) error
 	// retire removes a manifest that was superseded so long ago, unless it may
 	// still be read, and reports whether it did.

@@ -66,7 +66,7 @@ func CommitParts(ctx context.Context, path string, schema types.Schema, parts []
 }
 
 func (a *addition) addPart(part []byte) error {
-	m, err := decodeManifest("a part of the dataset", part)
+	m, err := decodeManifest("the detached "+manifestName(0), part)
 	if err != nil {
 		return err
 	}

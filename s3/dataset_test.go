@@ -186,4 +186,7 @@ func TestCleaningGoesByAge(t *testing.T) {
 		}
 		f.want("from '@/t.colpack'", "1")
 	}
+	store.wait(day + time.Minute)
+	f.check(f.compact()) // which has nothing to rewrite
+	f.wantObjects(".chunks.lock.manifest.txt")
 }

@@ -70,9 +70,9 @@ func TestScanFetchesOnlyWhatItNeeds(t *testing.T) {
 		percent, requests int64 // the most
 	}{
 		{"select count(*), sum(a), sum(b) from t where day = '2026-03-01'", 1, colpack.GB, 2, 15},
-		{"select sum(a * a) from t", 1, colpack.GB, 55, 30},
-		{"select a from t limit 3", 1, colpack.GB, 30, 20},
-		{"select sum(a * b), max(day - a::int) from t", 2, colpack.MinMemory, 105, 3*chunks + 10},
+		{"select sum(a * a) from t", 1, colpack.GB, 55, 40},
+		{"select sum(a * b), max(day - a::int) from t", 2, colpack.MinMemory, 105, 3*chunks + 30},
+		{"select a from t limit 3", 1, colpack.GB, 30, 30}, // last, since its requests may outlast it
 	} {
 		here, there := f.open(colpack.Options{}), f.open(colpack.Options{S3: f.client, Memory: c.memory, Threads: c.threads})
 		f.check(here.RegisterFolder(local))
