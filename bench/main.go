@@ -71,7 +71,7 @@ func (b *bench) command() *cobra.Command {
 	for _, s := range speedSuites {
 		root.AddCommand(b.speedCommand(s))
 	}
-	root.AddCommand(b.framesCommand(), b.memoryCommand(), b.convertCommand(), b.compactionCommand(), b.parquetCommand(), b.fuzzCommand(), b.duckCommand())
+	root.AddCommand(b.framesCommand(), b.memoryCommand(), b.convertCommand(), b.compactionCommand(), b.parquetCommand(), b.beamCommand(), b.fuzzCommand(), b.duckCommand())
 	return root
 }
 

@@ -38,17 +38,19 @@ func (b *bench) buildPrograms() (*programs, error) {
 	if b.memoryBytes > 0 {
 		p.flags = append(p.flags, "--memory", fmt.Sprint(b.memoryBytes, "B"))
 	}
-	for _, args := range [][]string{
-		{"build", "-o", p.peakPath, "./peak"},
-		{"build", "-C", "..", "-o", p.colpackPath, "./cmd/colpack"},
-	} {
-		cmd := exec.Command("go", args...)
-		cmd.Env = append(os.Environ(), "CGO_ENABLED=0")
-		if out, err := cmd.CombinedOutput(); err != nil {
-			return nil, fmt.Errorf("%s (run the benchmark in its own folder): %w\n%s", cmd, err, out)
-		}
+	if err := build("-o", p.peakPath, "./peak"); err != nil {
+		return nil, err
 	}
-	return p, nil
+	return p, build("-C", "..", "-o", p.colpackPath, "./cmd/colpack")
+}
+
+func build(args ...string) error {
+	cmd := exec.Command("go", append([]string{"build"}, args...)...)
+	cmd.Env = append(os.Environ(), "CGO_ENABLED=0")
+	if out, err := cmd.CombinedOutput(); err != nil {
+		return fmt.Errorf("%s (run the benchmark in its own folder): %w\n%s", cmd, err, out)
+	}
+	return nil
 }
 
 // colpack runs the command; args start with the subcommand.
