@@ -127,7 +127,7 @@ func (w *Worker) takeReceipts(ctx context.Context, s *share) (err error) {
 	}
 	var fresh []string
 	for _, path := range s.Paths {
-		receipt, err := dataset.ReceiptOf(w.FS(ctx), path)
+		receipt, err := dataset.ReceiptOf(ctx, w.FS(ctx), path)
 		if err != nil {
 			return err
 		}
