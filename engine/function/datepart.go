@@ -289,6 +289,10 @@ func (p *part) boundaries(a, b moment) int64 {
 		return (b.days-a.days)*(types.MicrosPerDay/p.micros) + b.micros/p.micros - a.micros/p.micros
 	case p.days > 0:
 		return (b.days - a.days) / p.days
+	case p.months >= 12:
+		from, _ := floorDiv(monthsOf(a.days), 12)
+		to, _ := floorDiv(monthsOf(b.days), 12)
+		return to/(p.months/12) - from/(p.months/12)
 	}
 	return monthsOf(b.days)/p.months - monthsOf(a.days)/p.months
 }
