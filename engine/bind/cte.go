@@ -12,9 +12,10 @@ import (
 // cte is one definition of a WITH clause. It is bound at its first mention.
 type cte struct {
 	sql.CTE
-	earlier *cte   // the definitions that it may mention
-	outer   *block // the columns that it may use
-	binding bool
+	earlier   *cte   // the definitions that it may mention
+	outer     *block // the columns that it may use
+	binding   bool
+	recursion *recursion // while the branch that may read the CTE itself is being bound
 
 	correlated bool
 	common     *plan.Common
@@ -61,8 +62,11 @@ func (b *binder) findCTE(name sql.Ident) *cte {
 }
 
 func (b *binder) readCTE(at sql.Node, c *cte) Relation {
+	if c.recursion != nil {
+		return c.recursion.lastRound()
+	}
 	if c.binding {
-		b.unsupported(at, "a recursive CTE")
+		b.invalidf(at, "a recursive CTE can read itself only in the last branch of its UNION, which cannot have ORDER BY or LIMIT")
 	}
 	if c.common == nil {
 		// One that uses outer columns has other rows for each outer row, so it is not shared.
@@ -91,7 +95,16 @@ func (b *binder) bindCTE(c *cte) (r Relation, correlated bool) {
 		b.ctes = c
 	}
 	c.binding = true
-	r = b.renamed(b.query(c.Query, c.outer), c.Alias)
+	if op, ok := mayRecur(c.CTE); ok {
+		r = b.recursiveQuery(c, op)
+	} else {
+		r = b.renamed(b.query(c.Query, c.outer), c.Alias)
+	}
 	b.ctes, c.binding = visible, false
-	return r, slices.ContainsFunc(b.uses[firstUse:], func(u use) bool { return u.owner.serial <= lastOuter })
+	return r, b.usesOuter(firstUse, lastOuter)
+}
+
+// usesOuter reports whether a use from firstUse on is of a block no later than lastOuter.
+func (b *binder) usesOuter(firstUse, lastOuter int) bool {
+	return slices.ContainsFunc(b.uses[firstUse:], func(u use) bool { return u.owner.serial <= lastOuter })
 }

@@ -18,6 +18,10 @@ func (b *binder) setOp(op *sql.SetOp, outer *block) Relation {
 	for i, body := range op.Inputs {
 		inputs[i] = b.body(body, outer)
 	}
+	return b.combine(op, inputs)
+}
+
+func (b *binder) combine(op *sql.SetOp, inputs []Relation) Relation {
 	names, values := b.align(op, inputs)
 	branches := b.unify(op, inputs, names, values)
 	if op.Op != sql.Union {

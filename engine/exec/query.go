@@ -66,24 +66,34 @@ type query struct {
 	steps    []*step
 	live     map[*plan.Scan][]scan.Live
 	commons  map[*plan.Common]*commonTable
+	loops    map[*plan.Loop]*rounds
 }
 
 // Run runs root and passes its batches to emit, in the plan's order if it has
 // one. Calls to emit never overlap but come from any goroutine, and a batch is
 // valid until its call returns. An error from emit ends the run.
-func Run(ctx context.Context, root plan.Node, o Options, emit func(*vector.Batch) error) (err error) {
-	ctx, cancel := context.WithCancelCause(ctx)
-	defer cancel(nil)
-	q := &query{Options: o, seed: rand.Uint64(), live: map[*plan.Scan][]scan.Live{}, commons: map[*plan.Common]*commonTable{}}
+func Run(ctx context.Context, root plan.Node, o Options, emit func(*vector.Batch) error) error {
+	q := &query{Options: o, progress: newReporter(ctx, root)}
 	if err := q.admit(ctx); err != nil {
 		return err
 	}
 	defer q.ticket.Leave()
+	return q.run(ctx, root, func(b *vector.Batch) error {
+		q.ticket.Pause()
+		defer q.ticket.Resume()
+		return emit(b)
+	})
+}
+
+// run is Run for a query that has been admitted.
+func (q *query) run(ctx context.Context, root plan.Node, emit func(*vector.Batch) error) (err error) {
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	q.seed, q.live, q.commons = rand.Uint64(), map[*plan.Scan][]scan.Live{}, map[*plan.Common]*commonTable{}
 	q.start(ctx, q.Workers)
 	q.interned = q.newStep(nil, "the query").account
 	q.limits = q.newLimits()
-	q.progress = newReporter(ctx, root)
-	q.pages = spill.NewPool(o.Budget, spill.Options{Folder: o.SpillFolder, MaxBytes: o.MaxSpillBytes, Always: o.Settings.ForceSpill, Failed: cancel})
+	q.pages = spill.NewPool(q.Budget, spill.Options{Folder: q.SpillFolder, MaxBytes: q.MaxSpillBytes, Always: q.Settings.ForceSpill, Failed: cancel})
 	defer func() {
 		if cause := context.Cause(ctx); errors.Is(err, fault.OutOfMemory) && errors.Is(cause, fault.SpillFailed) {
 			err = cause
@@ -92,11 +102,7 @@ func Run(ctx context.Context, root plan.Node, o Options, emit func(*vector.Batch
 	}()
 	defer fault.Recover(&err)
 
-	return q.serial(q.newStep(nil, "the result"), root, math.MaxInt64, func(_ *worker, b *vector.Batch) error {
-		q.ticket.Pause()
-		defer q.ticket.Resume()
-		return emit(b)
-	})
+	return q.serial(q.newStep(nil, "the result"), root, math.MaxInt64, func(_ *worker, b *vector.Batch) error { return emit(b) })
 }
 
 // admit waits for the query's turn. Where memory is short then, it has fewer workers.
@@ -153,6 +159,10 @@ func (q *query) stream(n plan.Node) stream {
 			return q.ordinal(n, out)
 		case *plan.Check:
 			return q.checked(n, out)
+		case *plan.Recursion:
+			return q.recursion(s, n, out)
+		case *plan.Earlier:
+			return q.earlier(n, out)
 		case *plan.Shared:
 			return q.shared(n, out)
 		}

@@ -15,7 +15,7 @@ import (
 // hasOrder reports whether anyone can tell the order of n's rows.
 func hasOrder(n plan.Node) bool {
 	switch n.(type) {
-	case *plan.Scan, *plan.Values, *plan.Sort:
+	case *plan.Scan, *plan.Values, *plan.Sort, *plan.Recursion:
 		return true
 	case *plan.Filter, *plan.Project, *plan.Limit, *plan.Unnest, *plan.Union, *plan.Ordinal, *plan.Check:
 		return slices.ContainsFunc(n.Inputs(), hasOrder)

@@ -22,24 +22,16 @@ func (q *query) shared(n *plan.Shared, out sink) error {
 	if err != nil {
 		return err
 	}
-	type local struct {
-		reader   spill.Reader
-		unpacker *rows.Unpacker
-		batch    vector.Batch
-	}
-	locals := newPerWorker(q, func() *local { return &local{unpacker: table.format.NewUnpacker()} })
-	stored, parts := n.Common.Plan.Columns(), table.run.Split(spill.MaxPageBytes)
-	return q.each(len(parts), func(w *worker, i int) error {
-		l := locals.at(w.id)
-		return l.reader.Each(parts[i], false, func(p *rows.Packed) error {
-			columns := l.unpacker.Unpack(p)
-			l.batch.Len, l.batch.Columns = p.Len, l.batch.Columns[:0]
-			for _, c := range n.Source {
-				l.batch.Columns = append(l.batch.Columns, columns[slices.Index(stored, c)])
-			}
-			return out(w, &l.batch)
-		})
-	})
+	stored := n.Common.Plan.Columns()
+	views := newPerWorker(q, func() *vector.Batch { return &vector.Batch{} })
+	return q.newReplay(table.format, func(w *worker, b *vector.Batch) error {
+		view := views.at(w.id)
+		view.Len, view.Columns = b.Len, view.Columns[:0]
+		for _, c := range n.Source {
+			view.Columns = append(view.Columns, b.Columns[slices.Index(stored, c)])
+		}
+		return out(w, view)
+	})(table.run)
 }
 
 // common computes c for its first reader.

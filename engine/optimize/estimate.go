@@ -45,6 +45,9 @@ func newEstimator() *estimator {
 	return &estimator{known: map[plan.Node]estimate{}, profiles: map[*expr.Column]profile{}}
 }
 
+// These are guesses at the shape of a recursive CTE.
+const recursionRounds, roundRows = 100, 100
+
 // unnestedRows is the guess at the length of a list.
 const unnestedRows = 5
 
@@ -70,6 +73,13 @@ func (e *estimator) derive(node plan.Node) estimate {
 		return estimate{rows: e.invent(n.Output, float64(len(n.Rows)))}
 	case *plan.Shared:
 		return e.ofShared(n)
+	case *plan.Recursion:
+		return estimate{rows: e.invent(n.Output, inputs[0].rows+recursionRounds*inputs[1].rows)}
+	case *plan.Earlier:
+		if n.All {
+			return estimate{rows: e.invent(n.Output, recursionRounds*roundRows)}
+		}
+		return estimate{rows: e.invent(n.Output, roundRows)}
 	case *plan.Filter:
 		return estimate{inputs[0].rows * e.narrow(n.Condition), inputs[0].work + inputs[0].rows}
 	case *plan.Project:

@@ -47,6 +47,9 @@ func (p *explainer) steps(n Node, indent string) {
 	case *Join, *Apply:
 		p.nested("left", inputs[0], indent)
 		p.nested("right", inputs[1], indent)
+	case *Recursion:
+		p.nested("first round", inputs[0], indent)
+		p.nested("later rounds", inputs[1], indent)
 	case *Union:
 		for i, branch := range inputs {
 			p.nested(fmt.Sprint("branch ", i+1), branch, indent)
@@ -78,6 +81,13 @@ func (p *explainer) line(n Node) string {
 		return "project" + clause(" ", list(n.Definitions))
 	case *Unnest:
 		return "unnest " + list(n.Lists)
+	case *Recursion:
+		return "repeat " + (&expr.Column{Name: n.Loop.Name}).String() + " " + columnList(n.Output)
+	case *Earlier:
+		if n.All {
+			return "read all rounds " + columnList(n.Output)
+		}
+		return "read the last round " + columnList(n.Output)
 	case *Union:
 		return "union all " + columnList(n.Output)
 	case *Sort:

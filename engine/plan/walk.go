@@ -65,6 +65,8 @@ func WithInputs(n Node, inputs ...Node) Node {
 		return edit(n, func(n *Check) { n.Input = inputs[0] })
 	case *Union:
 		return &Union{Branches: inputs, Output: n.Output}
+	case *Recursion:
+		return edit(n, func(n *Recursion) { n.Seed, n.Step = inputs[0], inputs[1] })
 	case *Join:
 		return edit(n, func(n *Join) { n.Left, n.Right = inputs[0], inputs[1] })
 	case *Apply:
@@ -128,6 +130,10 @@ func (m mapper) step(n Node) Node {
 		return edit(n, func(n *Sort) { n.Keys = mapSlice(n.Keys, m.sortKey) })
 	case *Union:
 		return edit(n, func(n *Union) { n.Output = m.columns(n.Output) })
+	case *Recursion:
+		return edit(n, func(n *Recursion) { n.First, n.Next, n.Output = m.exprs(n.First), m.exprs(n.Next), m.columns(n.Output) })
+	case *Earlier:
+		return edit(n, func(n *Earlier) { n.Output = m.columns(n.Output) })
 	case *Unnest:
 		return edit(n, func(n *Unnest) { n.Lists = mapSlice(n.Lists, m.definition) })
 	case *Shared:

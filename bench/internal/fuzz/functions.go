@@ -16,7 +16,7 @@ var probes = []string{
 	"{N} {+|-|*} {N}", "{N} / {N}", "{N} {%|//} {N}", "{I} {%|//} {I}", "{add|subtract|multiply|divide|mod}({I}, {I})", "- {N}", "{f} {^|**} {f}", "{pow|power}({N}, {i})",
 	"{I} & {I}", "{I} | {I}", "xor({I}, {I})", "~ {I}", "{I} {<<|>>} ({i} % 70)", "bit_count({i})", "bit_count(try_cast({x} as ubigint))", "{?} || {?}",
 	"{=} {=|<|>=|is distinct from} {=}", "{I} {=|<|>} {I}", "{d} {=|<|>} {I}", "{w} {=|<} {d}", "{T} {=|<|>=} {T}", "{=} in ({=}, {=})", "({=}, {i}) {=|<|>=} ({=}, {i})",
-	"{greatest|least|coalesce}({N}, {N})", "{greatest|least|coalesce}({T}, {T})", "{greatest|least}({=}, {=}, {=})", "[{N}, {N}]", "{i} {=|<>|<} {any|all}({l})", "{i} in {l}",
+	"{greatest|least|coalesce}({N}, {N})", "{greatest|least|coalesce}({T}, {T})", "{greatest|least}({=}, {=})", "{greatest|least}({d}, {i}, {d})", "[{N}, {N}]", "{i} {=|<>|<} {any|all}({l})", "{i} in {l}",
 
 	"{cast|try_cast}({N} as " + anyType + ")", "{cast|try_cast}({s} as " + anyType + ")", "{b}::" + anyType, "{cast|try_cast}({T} as " + anyTime + ")",
 	"{cast|try_cast}({s} as " + anyTime + ")", "{cast|try_cast}({s} as {interval|uuid|blob|integer[]|varchar[]|" + labelType + "})", "{?}::varchar", "[{?}]::varchar",
@@ -59,14 +59,14 @@ var probes = []string{
 	"{to_millennia|to_centuries|to_decades|to_years|to_quarters|to_months|to_weeks|to_days|to_hours|to_minutes|to_microseconds}({i}::integer)",
 	"{to_seconds|to_milliseconds}({f})", "interval ({i}) {day|hour|second}", forDuck("epoch_us(--") + "interval_length(\n{v})::bigint",
 
-	"{list_value|list_pack}({=}, {=})", "{list_extract|list_element|array_extract}({l}, {i})", "{m}[{i}]", "{array_slice|list_slice}({l}, {i}, {i})", "{array_length|list_length|len}({m})",
+	"{list_value|list_pack}({=}, {=})", "{list_extract|list_element|array_extract}({l}, {i})", "{m}[{i}]", "{array_slice|list_slice}({l}, {i}, {i})", "{array_length|len}({m})", forDuck("len(--") + "list_length(\n{l})",
 	"{list_contains|list_has|array_contains|array_has|contains|list_position|list_indexof|array_position|array_indexof}({l}, {i})", "{list_contains|list_position}([{=}, {=}], {=})",
 	"{list_has_any|array_has_any|list_has_all|array_has_all}({l}, {l})", "{list_concat|list_cat|array_concat|array_cat|concat}({m}, {m})",
 	"{list_append|array_append|array_push_back}({l}, {N})", "{list_prepend|array_prepend}({s}, {m})",
 	"{list_reverse|array_reverse|list_sort|array_sort|list_reverse_sort|array_reverse_sort|list_unique|array_unique|list_min|list_max}([{=}, {=}, {=}])",
 	"list_sort({l}, '{ASC|DESC}')", "list_sort({list_distinct|array_distinct}({m}))", "list_sum([{N}, {i}])", "list_sum({l})", "flatten([{l}, {l}])",
 	"array_to_string({m}, '{,|}')", forDuck("array_to_string(--") + "list_to_string(\n{l}, '-')", "{range|generate_series}({i} % 9{|, 7|, -5, -2})", "{range|generate_series}(timestamp '2024-01-31', timestamp '2024-05-01', {interval 1 month|interval 20 day})",
-	"struct_extract({r}, '{a|b}')", "map([{=}, {=}], [{?}, null])", "{map_extract_value|map_extract|element_at|map_contains|contains}({p}, coalesce({s}, 'a'))", "{map_keys|map_values|map_entries|cardinality}({p})",
+	"struct_extract(coalesce({r}, {r}, {r}), '{a|b}')", "map([{=}, {=}], [{?}, null])", "{map_extract_value|map_extract|element_at|map_contains|contains}({p}, coalesce({s}, 'a'))", "{map_keys|map_values|map_entries|cardinality}({p})",
 
 	"hash({i}) is null", "{md5|sha1|sha256|hex|to_hex|encode|url_encode|url_decode|unhex|from_hex|from_base64}({s})", "{hex|bin|to_binary}({I})", "{to_base64|base64|decode|hex|md5}({y})",
 	"length({uuid|uuidv4|gen_random_uuid}()::varchar)", "case when {b} then error('no') else 1 end",

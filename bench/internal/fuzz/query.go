@@ -24,9 +24,15 @@ type relation struct {
 // tie and the last digits of the floats that it returns.
 func (g *generator) statement() string {
 	var with []string
+	keyword := "with "
 	for range pick(g.dice, 0, 0, 0, 0, 0, 1, 1, 2) {
 		cte := g.query(1, nil, false)
 		name := g.alias("w")
+		if g.oneIn(5) && cte.rows <= maxAnswerRows {
+			keyword, cte = "with recursive ", g.recursive(name, cte)
+		} else {
+			cte.sql = "from (" + cte.sql + ")" // DuckDB would give a bare union the types of its first branch
+		}
 		with = append(with, name+" as ("+cte.sql+")")
 		cte.sql = name
 		g.ctes = append(g.ctes, cte)
@@ -35,7 +41,30 @@ func (g *generator) statement() string {
 	if len(with) == 0 {
 		return r.sql
 	}
-	return "with " + strings.Join(with, ",\n") + "\n" + r.sql
+	return keyword + strings.Join(with, ",\n") + "\n" + r.sql
+}
+
+// recursive extends a CTE by a few rounds, which a last column counts. Under UNION the count
+// comes round again, so only the dropping of repeats ends them.
+func (g *generator) recursive(name string, seed relation) relation {
+	self := g.named(relation{sql: name, columns: seed.columns, rows: seed.rows})
+	round, from := self.alias+".round", self
+	if other := g.stored(maxPairs); g.oneIn(2) {
+		from.sql += pick(g.dice, " join ", " left join ") + other.sql + " on " + other.columns[0].sql + " = " + g.columnOf(integer, scope{columns: self.columns}) + " + " + round
+		from.columns = slices.Concat(self.columns, other.columns)
+	}
+	operator, next, where := "union all", round+" + 1", round+" < 3 and "
+	if g.oneIn(3) {
+		operator, next, where = "union", "("+round+" + 1) % 3", ""
+	}
+	var items []string
+	for _, c := range self.columns {
+		items = append(items, c.sql)
+	}
+	seed.sql = fmt.Sprintf("select *, 0 as round from (%s) %s select %s, %s from %s where %s%s",
+		seed.sql, operator, strings.Join(items, ", "), next, from.sql, where, g.test(scope{columns: from.columns}))
+	seed.columns, seed.rows = append(slices.Clip(seed.columns), column{name: "round", kind: integer}), 4*seed.rows
+	return seed
 }
 
 // digest reduces a long answer to one row that depends on all its values, and on

@@ -1,0 +1,97 @@
+package exec
+
+import (
+	"maps"
+
+	"github.com/colpack/colpack/engine/expr"
+	"github.com/colpack/colpack/engine/plan"
+	"github.com/colpack/colpack/internal/rows"
+	"github.com/colpack/colpack/internal/vector"
+	"github.com/colpack/colpack/spill"
+)
+
+// rounds is the rows that a plan.Recursion has given: those of its last round
+// and, if it is distinct, of the rounds before.
+type rounds struct {
+	format      *rows.Format
+	last, older spill.Run
+}
+
+func (q *query) recursion(s *step, n *plan.Recursion, out sink) error {
+	r := &rounds{format: rows.NewFormat(q.describe(n, expr.Refs(n.Output)))}
+	r.last.Shape, r.older.Shape = r.format.Shape, r.format.Shape
+	defer func() {
+		r.last.Free()
+		r.older.Free()
+	}()
+	loops := map[*plan.Loop]*rounds{}
+	maps.Copy(loops, q.loops)
+	loops[n.Loop] = r
+	replay, packer := q.newReplay(r.format, out), r.format.NewPacker()
+	for input, values := n.Seed, n.First; ; input, values = n.Step, n.Next {
+		stash, count := q.newPartitioner(s, r.format.Shape, 1), 0
+		err := q.once(func(w *worker) error {
+			return q.round(loops, input, values, func(b *vector.Batch) error {
+				count += b.Len
+				return stash.add(w, packer.Pack(b.Columns, b.Len), nil)
+			})
+		})
+		if err != nil {
+			return err
+		}
+		runs, err := stash.finish()
+		if n.Loop.Distinct {
+			r.older.Concat(r.last)
+		} else {
+			r.last.Free()
+		}
+		if r.last = runs[0]; err != nil || count == 0 {
+			return err
+		}
+		if err := replay(r.last); err != nil {
+			return err
+		}
+	}
+}
+
+// round runs input as a query of its own, so that nothing it holds outlasts the round.
+func (q *query) round(loops map[*plan.Loop]*rounds, input plan.Node, values []*expr.Expr, emit func(*vector.Batch) error) error {
+	root := &plan.Project{Input: input}
+	for _, e := range values {
+		root.Definitions = append(root.Definitions, plan.Definition{Column: &expr.Column{Type: e.Type}, Expr: e})
+	}
+	inner := &query{Options: q.Options, ticket: q.ticket, loops: loops}
+	inner.Profile = nil // which would show only the last round
+	return inner.run(q.ctx, root, emit)
+}
+
+func (q *query) earlier(n *plan.Earlier, out sink) error {
+	r := q.loops[n.Loop]
+	replay := q.newReplay(r.format, out)
+	if n.All {
+		if err := replay(r.older); err != nil {
+			return err
+		}
+	}
+	return replay(r.last)
+}
+
+// newReplay gives a function that passes the rows of a run to out, and leaves the run as it is.
+func (q *query) newReplay(format *rows.Format, out sink) func(spill.Run) error {
+	type local struct {
+		reader   spill.Reader
+		unpacker *rows.Unpacker
+		batch    vector.Batch
+	}
+	locals := newPerWorker(q, func() *local { return &local{unpacker: format.NewUnpacker()} })
+	return func(run spill.Run) error {
+		parts := run.Split(spill.MaxPageBytes)
+		return q.each(len(parts), func(w *worker, i int) error {
+			l := locals.at(w.id)
+			return l.reader.Each(parts[i], false, func(p *rows.Packed) error {
+				l.batch.Len, l.batch.Columns = p.Len, l.unpacker.Unpack(p)
+				return out(w, &l.batch)
+			})
+		})
+	}
+}
