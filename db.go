@@ -6,6 +6,7 @@ import (
 	"errors"
 	"io"
 	"os"
+	"reflect"
 	"runtime"
 	"strings"
 
@@ -100,7 +101,7 @@ func (db *DB) Close() error {
 
 // Register gives a frame a name for SQL to use, in place of whatever had it.
 func (db *DB) Register(name string, f *Frame) error {
-	if err := cmp.Or(db.check(), f.Err()); err != nil {
+	if err := cmp.Or(db.check(), db.owns(f)); err != nil {
 		return err
 	}
 	if name == "" {
@@ -134,6 +135,21 @@ func (db *DB) check() error {
 		return invalid("the DB was not made by Open")
 	}
 	return nil
+}
+
+// owns returns what keeps db from reading f.
+func (db *DB) owns(f *Frame) error {
+	err := f.Err()
+	if err == nil && f.db != db {
+		return invalid("the frame belongs to another DB")
+	}
+	return err
+}
+
+// isNil is also true of a nil pointer in an interface.
+func isNil(x any) bool {
+	v := reflect.ValueOf(x)
+	return !v.IsValid() || v.Kind() == reflect.Pointer && v.IsNil()
 }
 
 func invalid(format string, args ...any) error {

@@ -135,3 +135,98 @@ func ExampleFrame_PlanHash() {
 	fmt.Println(text == built, text == other)
 	// Output: true false
 }
+
+func ExampleFrame_Select() {
+	db, trips := openTrips()
+	defer db.Close()
+	show(trips.Select("zone", colpack.Col("fare").Mul(100).As("cents")).Limit(1))
+	// Output: north | 1000
+}
+
+func ExampleFrame_TopK() {
+	db, trips := openTrips()
+	defer db.Close()
+	show(trips.TopK(2, "-fare"))
+	// Output:
+	// 2 | south | 30
+	// 3 | north | 25
+}
+
+func ExampleFrame_Concat() {
+	db, trips := openTrips()
+	defer db.Close()
+	show(trips.Limit(1).Concat(db.FromRows([]string{"fare", "id"}, []any{8, 9})))
+	// Output:
+	// 1 | north | 10
+	// 9 | NULL | 8
+}
+
+func ExampleFrame_Unordered() {
+	db, trips := openTrips()
+	defer db.Close()
+	// Any two zones will do, so the groups need no sort.
+	fmt.Println(trips.GroupBy("zone").Agg(colpack.Count()).Unordered().Limit(2).Count(context.Background()))
+	// Output: 2 <nil>
+}
+
+func ExampleJoinMethod() {
+	db, trips := openTrips()
+	defer db.Close()
+	_, err := trips.JoinWith(trips, colpack.JoinOptions{On: []string{"fare"}, Method: colpack.Merge}).Count(context.Background())
+	fmt.Println(err)
+	// Output: step 1: Merge was claimed, but the right side does not ascend on its key: "25" follows "30"
+}
+
+func ExampleWindow() {
+	db, trips := openTrips()
+	defer db.Close()
+	show(trips.Select("id", "fare").
+		Window("place", colpack.RowNumber().OrderBy("-fare")).
+		Window("before", colpack.Lag("fare").OrderBy("id")).
+		Window("lately", colpack.Rolling("median(fare)", 2).OrderBy("id")).
+		Window("all", colpack.PartitionTotal(colpack.Sum("fare"))))
+	// Output:
+	// 1 | 10 | 3 | NULL | 10.0 | 70
+	// 2 | 30 | 1 | 10 | 20.0 | 70
+	// 3 | 25 | 2 | 30 | 25.0 | 70
+	// 4 | 5 | 4 | 25 | 25.0 | 70
+}
+
+func ExampleExpr() {
+	db, trips := openTrips()
+	defer db.Close()
+	fare, zone := colpack.Col("fare"), colpack.Col("zone")
+	show(trips.Where(fare.Between(5, 10).Or(zone.In("south", "west"))).
+		Select(zone.Coalesce("none"), fare.Div(4).Cast("DECIMAL(5, 2)"), colpack.Lit(true)))
+	// Output:
+	// north | 2.50 | true
+	// south | 7.50 | true
+	// none | 1.25 | true
+}
+
+func ExampleExpr_Categorical() {
+	db, trips := openTrips()
+	defer db.Close()
+	show(trips.Sort(colpack.Col("zone").Categorical("south", "north")).Select("zone").Limit(2))
+	// Output:
+	// south
+	// north
+}
+
+func ExampleText() {
+	cheap := colpack.Text("fare < most", colpack.Params{"most": 20})
+	fmt.Println(cheap.Equal(colpack.Col("fare").Lt(20)))
+	// Output: true
+}
+
+func ExampleTuple() {
+	db, trips := openTrips()
+	defer db.Close()
+	show(trips.Where([][]colpack.Tuple{
+		{{"zone", "in", []string{"north"}}, {"fare", ">", 20}}, // both of these,
+		{{"id", "=", 4}}, // or this
+	}))
+	// Output:
+	// 3 | north | 25
+	// 4 | NULL | 5
+}

@@ -68,7 +68,7 @@ func logic(or bool, terms ...any) Expr {
 	if len(terms) == 1 {
 		return Lit(terms[0])
 	}
-	return build(func(x []sql.Expr) sql.Expr { return &sql.Logic{Or: or, Args: x} }, terms...)
+	return Expr{frame.Logic(or, exprsOf(terms, Lit)...)}
 }
 
 // Add is e + x. Overflow is an error, here and in all arithmetic.
@@ -123,13 +123,18 @@ func (e Expr) Between(low, high any) Expr {
 // In is true where e is among the values, which may also be given as one slice.
 func (e Expr) In(values ...any) Expr {
 	operands := append([]any{e}, values...)
-	if list := reflect.ValueOf(operands[len(values)]); len(values) == 1 && list.Kind() == reflect.Slice && list.Type().Elem().Kind() != reflect.Uint8 {
+	if len(values) == 1 && isList(values[0]) {
 		operands = operands[:1]
-		for _, item := range list.Seq2() {
+		for _, item := range reflect.ValueOf(values[0]).Seq2() {
 			operands = append(operands, item.Interface())
 		}
 	}
 	return build(func(x []sql.Expr) sql.Expr { return &sql.In{X: x[0], List: x[1:]} }, operands...)
+}
+
+func isList(x any) bool {
+	t := reflect.TypeOf(x)
+	return t != nil && t.Kind() == reflect.Slice && t.Elem().Kind() != reflect.Uint8
 }
 
 // IsNull is true where e is NULL, and otherwise false.
@@ -195,7 +200,7 @@ func columnOf(x any) Expr {
 	case Expr:
 		return x
 	}
-	return failed("expected a column's name or an Expr, not a %T", x)
+	return failed("expected a column's name or an Expr, not %T", x)
 }
 
 // sortKeyOf is columnOf, where a leading "-" descends.
@@ -204,6 +209,14 @@ func sortKeyOf(x any) Expr {
 		return Col(name[1:]).Desc()
 	}
 	return columnOf(x)
+}
+
+// valueOrTextOf is textOf, or a constant for any other Go value.
+func valueOrTextOf(x any, params ...Params) Expr {
+	if _, isText := x.(string); !isText {
+		x = Lit(x)
+	}
+	return textOf(x, params...)
 }
 
 // textOf reads an argument that is text or an Expr.
@@ -217,7 +230,7 @@ func textOf(x any, params ...Params) Expr {
 		}
 		return failed("parameters go only with text")
 	}
-	return failed("expected text or an Expr, not a %T", x)
+	return failed("expected text or an Expr, not %T", x)
 }
 
 // Sum totals a column, given by name, or an Expr. With no values it is 0.

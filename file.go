@@ -51,6 +51,7 @@ func (db *DB) FileWith(o ReadOptions, paths ...string) *Frame {
 	options, err := o.internal()
 	var q engine.Query = engine.Files{Paths: slices.Clone(paths), Options: options, Sampled: o.Sample}
 	switch {
+	case db.check() != nil:
 	case len(paths) == 0:
 		err = fault.New(fault.InvalidArgument, "no path was given")
 	case len(paths) == 1 && engine.IsDataset(db.engine.FS(context.Background()), paths[0]) && o.isZero():

@@ -63,6 +63,7 @@ func TestFrameRefusals(t *testing.T) {
 		"Merge":  o.JoinWith(c, JoinOptions{Kind: Semi, On: []string{"city"}, Method: Merge}),
 		"z":      o.Where(Col("city").Categorical("b", "a").Lt("z")),
 		"order":  o.Window("w", PartitionTotal(Count()).OrderBy("id")),
+		"name":   o.Window("", Rank().OrderBy("id")),
 		"nobody": db.Table("nobody"),
 	} {
 		_, err := f.Collect(t.Context())
@@ -102,5 +103,64 @@ func TestArrowBatchesAppend(t *testing.T) {
 	must(w.Commit())
 	if got, want := rowsOf(t, db.File(path)), rowsOf(t, o); got != want {
 		t.Errorf("got %q, not %q", got, want)
+	}
+}
+func TestOrderCostsASortOnlyWhereItShows(t *testing.T) {
+	o, z := storedSales(t, openDB(t, Options{}))
+	grouped, joined := o.GroupBy("kind").Agg(Sum("n")), o.Join(z, "zone")
+	for i, test := range []struct {
+		*Frame
+		sorts bool
+	}{
+		{grouped, true}, {grouped.Unordered(), false}, {grouped.Totals(Max("sum_n")), false},
+		{joined, true}, {joined.Unordered(), false}, {joined.Totals(Sum("n")), false},
+	} {
+		if text := must(test.Explain(t.Context())); strings.Contains(text, "sort by") != test.sorts {
+			t.Errorf("case %d is planned as:\n%s", i, text)
+		}
+	}
+	if text := must(grouped.Explain(t.Context())); !strings.Contains(text, "NOT kind IS NULL") || !strings.Contains(text, "coalesce(sum_n, 0)") {
+		t.Errorf("the rules for NULL do not show in:\n%s", text)
+	}
+}
+
+func TestARunReadsAndGivesNoMoreThanItShould(t *testing.T) {
+	db, path, ctx := openDB(t, Options{Threads: 1}), filepath.Join(t.TempDir(), "t.colpack"), t.Context()
+	must(db.SQL("from range(200000) t(i)").Write(ctx, path))
+	seen := 0
+	err := db.RegisterFunc("watched", func(out, in []int64) error {
+		if seen += copy(out, in); in[0] > 100_000 {
+			return errors.New("too far")
+		}
+		return nil
+	})
+	f := db.File(path).Derive("i", "watched(i)")
+	if _, wrong := f.Sort("i").Select("j").Collect(ctx); err != nil || !errors.Is(wrong, ErrUnknownColumn) || seen > 0 {
+		t.Errorf("a wrong name gave %v, after %d rows", wrong, seen)
+	}
+	if got := rowsOf(t, f.Where("i >= 0").Limit(1)); got != "0" || seen > 65536 {
+		t.Errorf("a limit gave %q, after %d rows", got, seen)
+	}
+	if table, err := f.Collect(ctx); table != nil || !errors.Is(err, ErrBadValue) {
+		t.Errorf("a failing Collect gave %v and %v", table, err)
+	}
+	given := 0
+	for _, err = range f.Rows(ctx) {
+		given++
+	}
+	if given < 100_000 || !errors.Is(err, ErrBadValue) {
+		t.Errorf("a failing stream ended with %v, after %d rows", err, given)
+	}
+}
+
+func TestThePlanHashIgnoresDataAndOptimizer(t *testing.T) {
+	db := openDB(t, Options{})
+	hash := func(values ...int) string {
+		return must(must(db.FromColumns(t.Context(), []string{"n"}, values)).Frame().Where("n > 1").TopK(2, "n").Collect(t.Context())).PlanHash
+	}
+	first := hash(1, 2, 3)
+	db.Tune(tuning.Settings{NoOptimizer: true})
+	if hash(9) != first || len(first) != 64 {
+		t.Errorf("the hashes are %s and %s", first, hash(9))
 	}
 }

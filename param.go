@@ -14,9 +14,8 @@ import (
 
 // valueOf converts a Go value that stands inside depth others.
 func valueOf(x any, depth int) (types.Value, error) {
-	v := reflect.ValueOf(x)
 	switch {
-	case x == nil || v.Kind() == reflect.Pointer && v.IsNil():
+	case isNil(x):
 		return types.Value{}, nil
 	case depth > types.MaxDepth:
 		return types.Value{}, fmt.Errorf("it nests more than %d levels deep", types.MaxDepth)
@@ -43,7 +42,7 @@ func valueOf(x any, depth int) (types.Value, error) {
 		}
 		return valueOf(value, depth+1)
 	}
-	return valueByKind(v, depth)
+	return valueByKind(reflect.ValueOf(x), depth)
 }
 
 func valueByKind(v reflect.Value, depth int) (types.Value, error) {
@@ -69,7 +68,7 @@ func valueByKind(v reflect.Value, depth int) (types.Value, error) {
 	case kind == reflect.Slice, kind == reflect.Array:
 		return listOf(v, depth)
 	}
-	return types.Value{}, fmt.Errorf("SQL has no type for a %s", v.Type())
+	return types.Value{}, fmt.Errorf("SQL has no type for %s", v.Type())
 }
 
 func listOf(v reflect.Value, depth int) (_ types.Value, err error) {

@@ -1,7 +1,6 @@
 package colpack
 
 import (
-	"cmp"
 	"slices"
 
 	"github.com/colpack/colpack/engine/frame"
@@ -17,6 +16,9 @@ func (f *Frame) then(step frame.Step, exprs ...frame.Expr) *Frame {
 		return &Frame{err: err}
 	}
 	next := f.chain().Then(step)
+	if err := next.CheckSize(); err != nil {
+		return &Frame{err: public(err, "")}
+	}
 	for _, e := range exprs {
 		if err := frame.Combine(nil, e).Err; err != nil {
 			return &Frame{err: public(fault.InStep(err, next.Index(), e.Text), "")}
@@ -45,10 +47,10 @@ func (f *Frame) Where(condition any, params ...Params) *Frame {
 	return f.then(frame.Filter{Condition: e}, e)
 }
 
-// Derive adds a column, or replaces the one with that name. Its value is an [Expr], or text with its
-// parameters. It is computed only for the rows that later filters keep, and never if it is unused.
+// Derive adds a column, or replaces the one with that name. Its value is an [Expr], text with its
+// parameters, or any other constant. It is computed only for the rows that later filters keep, and never if it is unused.
 func (f *Frame) Derive(name string, value any, params ...Params) *Frame {
-	e := textOf(value, params...).inner
+	e := valueOrTextOf(value, params...).inner
 	return f.then(frame.Derive{Name: name, Value: e}, e)
 }
 
@@ -122,11 +124,10 @@ func (f *Frame) Concat(others ...*Frame) *Frame {
 }
 
 func (f *Frame) canRead(other *Frame) error {
-	err := cmp.Or(f.Err(), other.Err())
-	if err == nil && other.db != f.db {
-		return invalid("the frames belong to different DBs")
+	if err := f.Err(); err != nil {
+		return err
 	}
-	return err
+	return f.db.owns(other)
 }
 
 // Unordered waives the order of the rows so far, and so saves the sort that would restore it after
@@ -162,4 +163,9 @@ func (g Grouping) Agg(aggregates ...any) *Frame {
 }
 
 // Totals is [Grouping.Agg] over all the rows. It always gives one row.
-func (f *Frame) Totals(aggregates ...any) *Frame { return Grouping{frame: f}.Agg(aggregates...) }
+func (f *Frame) Totals(aggregates ...any) *Frame {
+	if len(aggregates) == 0 {
+		return f.refuse("Totals needs an aggregate")
+	}
+	return Grouping{frame: f}.Agg(aggregates...)
+}

@@ -8,8 +8,15 @@ type Tuple [3]any
 
 var tupleOperators = map[string]func(Expr, any) Expr{
 	"=": Expr.Eq, "==": Expr.Eq, "!=": Expr.Ne, "<": Expr.Lt, "<=": Expr.Le, ">": Expr.Gt, ">=": Expr.Ge,
-	"in":     func(e Expr, list any) Expr { return e.In(list) },
-	"not in": func(e Expr, list any) Expr { return e.In(list).Not() },
+	"in":     inList,
+	"not in": func(e Expr, list any) Expr { return inList(e, list).Not() },
+}
+
+func inList(e Expr, list any) Expr {
+	if !isList(list) {
+		return failed("in and not in take a slice, not %T", list)
+	}
+	return e.In(list)
 }
 
 // Expr is the tuple as an expression.

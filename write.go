@@ -83,7 +83,7 @@ func (f *Frame) WriteTo(ctx context.Context, out io.Writer, options ...WriteOpti
 	if err != nil {
 		return Written{}, err
 	}
-	if out == nil {
+	if isNil(out) {
 		return Written{}, invalid("the writer is nil")
 	}
 	if o.Replace != nil {

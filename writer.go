@@ -117,7 +117,7 @@ func (w *Writer) Append(rows any) error {
 
 // AppendArrow adds an Arrow batch, which stays the caller's.
 func (w *Writer) AppendArrow(record arrow.RecordBatch) error {
-	if record == nil {
+	if isNil(record) {
 		return w.send(part{err: invalid("the batch is nil")})
 	}
 	schema, err := arrowformat.ImportSchema(record.Schema(), record)

@@ -15,6 +15,9 @@ type catalog struct{ *Run }
 func (c catalog) Names() []string { return c.engine.Names() }
 
 func (c catalog) Table(name string) (bind.Source, error) {
+	if err := c.ctx.Err(); err != nil { // names of names can take long
+		return bind.Source{}, err
+	}
 	switch q := c.engine.lookUp(name).(type) {
 	case nil:
 		return bind.Source{}, fault.New(fault.UnknownDataset, "the table %q is gone", name)

@@ -4,12 +4,19 @@ import (
 	"github.com/colpack/colpack/engine/expr"
 	"github.com/colpack/colpack/engine/plan"
 	"github.com/colpack/colpack/engine/sql"
+	"github.com/colpack/colpack/internal/types"
 )
 
 // These are SQL's rules, for the steps of a frame that are bound already.
 
 // Comparable gives a key that orders and groups as e does.
 func Comparable(e *expr.Expr) *expr.Expr { return newBinder(Env{}).comparable(sql.Pos(0), e) }
+
+// TypeOf resolves a type as it was written.
+func TypeOf(written *sql.Type) (t types.Type, err error) {
+	defer catch(&err)
+	return newBinder(Env{}).typeOf(written, 0), nil
+}
 
 // Equality compares two values, with the casts that = would add.
 func Equality(left, right *expr.Expr) (e *expr.Expr, err error) {

@@ -195,7 +195,11 @@ func (s *block) overGroups(e *expr.Expr, ofRows map[*expr.Column]bool) *expr.Exp
 		if i := slices.IndexFunc(s.uses, func(u use) bool { return u.ref == e }); i >= 0 {
 			at = s.uses[i].at
 		}
-		s.invalidf(at, "the column %q must be in GROUP BY or inside an aggregate such as any_value", e.Column.Name)
+		name := e.Column.Name
+		if i := slices.IndexFunc(s.scope.columns, func(c namedColumn) bool { return c.column == e.Column }); i >= 0 {
+			name = s.scope.columns[i].name
+		}
+		s.invalidf(at, "the column %q must be in GROUP BY or inside an aggregate such as any_value", name)
 	}
 	if len(e.Args) == 0 {
 		return e

@@ -55,8 +55,7 @@ func ParseType(text string) (t types.Type, err error) {
 	if err != nil {
 		return t, err
 	}
-	defer catch(&err)
-	return newBinder(Env{}).typeOf(written, 0), nil
+	return TypeOf(written)
 }
 
 // typeOf resolves a type that stands inside depth others.

@@ -31,6 +31,7 @@ type Chain struct {
 	before *Chain
 	step   Step
 	index  int
+	size   int // its steps, and those of the frames that it reads
 }
 
 // From gives q as a chain. text is its SQL, if it has any.
@@ -42,7 +43,30 @@ func From(q engine.Query, text string) *Chain {
 }
 
 // Then adds a step.
-func (c *Chain) Then(s Step) *Chain { return &Chain{before: c, step: s, index: c.index + 1} }
+func (c *Chain) Then(s Step) *Chain {
+	next := &Chain{before: c, step: s, index: c.index + 1, size: c.size + 1}
+	switch s := s.(type) {
+	case Join:
+		next.size += s.With.size
+	case Concat:
+		for _, other := range s.Others {
+			next.size += other.size
+		}
+	}
+	return next
+}
+
+// maxSteps bounds a frame, which can double with each step that reads it twice.
+const maxSteps = 10_000
+
+// CheckSize refuses a chain that has too many steps.
+func (c *Chain) CheckSize() error {
+	if c.size <= maxSteps {
+		return nil
+	}
+	err := fault.New(fault.OverLimit, "a frame can have at most %d steps, with those of the frames that it reads; collect a part of it first", maxSteps)
+	return fault.InStep(err, c.index, "")
+}
 
 // Index is the number of the last step.
 func (c *Chain) Index() int { return c.index }

@@ -22,6 +22,7 @@ type Expr struct {
 	Descending, NullsFirst bool
 
 	mixed bool // it has parts from several texts
+	depth int  // of the nodes that were combined
 }
 
 // Column is the column with a name.
@@ -43,6 +44,9 @@ func Combine(node sql.Expr, parts ...Expr) Expr {
 		if part.Node == nil {
 			return Expr{Err: fault.New(fault.InvalidArgument, "an expression is empty")}
 		}
+		if e.depth = max(e.depth, part.depth+1); e.depth > sql.MaxDepth+1 { // a step adds one
+			return Expr{Err: sql.TooDeep(fault.NoPosition)}
+		}
 		e.mixed = e.mixed || part.mixed || e.Text != "" && part.Text != "" && e.Text != part.Text
 		e.Text = when(!e.mixed, cmp.Or(e.Text, part.Text))
 		for name, value := range part.Params {
@@ -57,6 +61,20 @@ func Combine(node sql.Expr, parts ...Expr) Expr {
 		}
 	}
 	return e
+}
+
+// Logic joins conditions by OR or AND. A chain of one of those stays flat, however long it grows.
+func Logic(or bool, terms ...Expr) Expr {
+	joined := &sql.Logic{Or: or}
+	for i, term := range terms {
+		if same, ok := term.Node.(*sql.Logic); ok && same.Or == or {
+			joined.Args = append(joined.Args, same.Args...)
+			terms[i].depth--
+		} else {
+			joined.Args = append(joined.Args, term.Node)
+		}
+	}
+	return Combine(joined, terms...)
 }
 
 // name is the name of e's column: its alias, a column's own, one like sum_amount, or its text.

@@ -8,9 +8,11 @@ import (
 	"maps"
 	"reflect"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/colpack/colpack/engine"
+	"github.com/colpack/colpack/engine/bind"
 	"github.com/colpack/colpack/engine/sql"
 	"github.com/colpack/colpack/internal/types"
 )
@@ -101,6 +103,12 @@ func (h hasher) writeCanonical(x any) bool {
 		all := *x
 		all.Args = nil
 		h.write(reflect.ValueOf(all))
+	case *sql.Type:
+		t, err := bind.TypeOf(x)
+		if err != nil {
+			return false
+		}
+		h.word("type %s", t)
 	case *sql.Logic:
 		h.word("logic %t", x.Or)
 		h.write(reflect.ValueOf(flattened(x)))
@@ -130,7 +138,11 @@ func (h hasher) literal(l *sql.Literal) {
 	case sql.String:
 		h.constant(types.TextOf(types.String, l.Text))
 	default:
-		h.word("number %s", l.Text)
+		if f, err := strconv.ParseFloat(l.Text, 64); err == nil && strings.ContainsAny(l.Text, "eE") {
+			h.constant(types.FloatOf(types.Float64, f))
+		} else {
+			h.word("number %s", l.Text)
+		}
 	}
 }
 

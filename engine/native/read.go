@@ -29,7 +29,7 @@ func (b *Boxing) NewReader(from types.Type, to reflect.Type) (Reader, error) {
 	}
 	return func(v *vector.Vector, cells Cells) error {
 		if v.Valid != nil && v.Valid.Count() < v.Len {
-			return fault.New(fault.BadValue, "a %s cannot hold NULL; use a pointer or a sql.Null", to)
+			return fault.New(fault.BadValue, "%s cannot hold NULL; use a pointer or a sql.Null", to)
 		}
 		return read(v, cells)
 	}, nil
@@ -107,7 +107,7 @@ func (b *Boxing) reader(from types.Type, to reflect.Type) (read Reader, holdsNul
 		return func(v *vector.Vector, cells Cells) error { return rows(v.Children, cells) }, false, err
 	}
 	if read = scalarReader(from, to); read == nil {
-		err = fault.New(fault.TypeMismatch, "a %s cannot hold a %s", to, from)
+		err = fault.New(fault.TypeMismatch, "%s cannot hold %s", to, from)
 	}
 	return read, false, err
 }
@@ -133,7 +133,7 @@ func (b *Boxing) readValid(from types.Type, value, to reflect.Type) (Reader, err
 			return err
 		}
 		if to.Kind() != reflect.Pointer {
-			return fault.New(fault.TypeMismatch, "a %s cannot hold a %s; use a pointer", to, from)
+			return fault.New(fault.TypeMismatch, "%s cannot hold %s; use a pointer", to, from)
 		}
 		if rows = all.Indexes(rows); len(rows) == 0 {
 			return nil
@@ -184,7 +184,7 @@ func (b *Boxing) readBoxed(to reflect.Type) Reader {
 		for i := range v.Len {
 			if value := reflect.ValueOf(b.ToGo(v.Value(i))); value.IsValid() {
 				if !value.Type().AssignableTo(to) {
-					return fault.New(fault.TypeMismatch, "a %s cannot hold a %s", to, v.Type)
+					return fault.New(fault.TypeMismatch, "%s cannot hold %s", to, v.Type)
 				}
 				reflect.NewAt(to, cells.address(i)).Elem().Set(value)
 			}

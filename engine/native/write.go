@@ -101,7 +101,7 @@ func (b *Boxing) boxedWriter(from reflect.Type, t types.Type) (types.Type, Write
 		}
 		value, _ := b.FromGo(sample.Interface()) // a failure gives the null type
 		if t = value.Type; t == types.Null {
-			return t, nil, fault.New(fault.TypeMismatch, "a %s needs a type in its tag, as in `colpack:\"price,DECIMAL(9,2)\"`", from)
+			return t, nil, fault.New(fault.TypeMismatch, "%s needs a type in its tag, as in `colpack:\"price,DECIMAL(9,2)\"`", from)
 		}
 	}
 	return t, func(v *vector.Vector, cells Cells) error {
@@ -161,7 +161,7 @@ func (b *Boxing) plainWriter(from reflect.Type, depth int) (types.Type, Writer, 
 	case from.Kind() == reflect.Struct:
 		return b.structWriter(from, depth)
 	}
-	return types.Null, nil, fault.New(fault.TypeMismatch, "SQL has no type for a %s", from)
+	return types.Null, nil, fault.New(fault.TypeMismatch, "SQL has no type for %s", from)
 }
 
 // NewRowWriter gives the columns of a struct, and a writer of them as the children of a vector.

@@ -49,7 +49,11 @@ func (f *formatter) expr(e Expr) {
 	case *Literal:
 		f.literal(e)
 	case *Constant:
-		f.text("?")
+		if v := e.Value; v.Valid && !v.Type.IsNumber() && !v.Type.IsNested() {
+			f.text("'", strings.ReplaceAll(v.String(), "'", "''"), "'")
+		} else {
+			f.text(v.String())
+		}
 	case *Param:
 		f.text("$", e.Name)
 	case *Column:
