@@ -90,10 +90,10 @@ func printSummaries(out *screen, summaries []summary) {
 		if s.commonest != nil && s.histogram[0] > 1 {
 			details = append(details, fmt.Sprintf("commonest %s (%s)", shown(*s.commonest), counted(s.histogram[0], "row")))
 		}
-		lead := out.paint(cyan, runewidth.FillRight(sparkline(s.histogram), histogramBars))
-		for _, line := range wrap(details, out.width()-histogramBars-4) {
+		lead := out.paint(cyan, runewidth.FillRight(sparkline(s.histogram), mostBars))
+		for _, line := range wrap(details, out.width()-mostBars-4) {
 			fmt.Fprintf(out, "  %s  %s\n", lead, line)
-			lead = strings.Repeat(" ", histogramBars)
+			lead = strings.Repeat(" ", mostBars)
 		}
 	}
 	if len(summaries) > 0 {

@@ -5,14 +5,18 @@ import (
 	"context"
 	"fmt"
 	"iter"
+	"math"
+	"slices"
 
 	"github.com/colpack/colpack"
 )
 
 const (
-	histogramBars = 10
+	usualBars, mostBars = 10, 12
 	// maxRanked is the most distinct labels that are counted to find the commonest.
 	maxRanked = 1_000_000
+	// Each query binds all columns of its source, so a source with more is summarized in parts.
+	partColumns = 128
 )
 
 // summary describes the values of a column. What does not apply to its type is nil.
@@ -41,6 +45,9 @@ func summarize(ctx context.Context, db *colpack.DB, source *colpack.Frame) ([]su
 	if err != nil {
 		return nil, err
 	}
+	if len(columns) > partColumns {
+		return summarizeParts(ctx, db, source, columns)
+	}
 	summaries := make([]summary, len(columns))
 	for i, c := range columns {
 		summaries[i].Column = c
@@ -52,6 +59,25 @@ func summarize(ctx context.Context, db *colpack.DB, source *colpack.Frame) ([]su
 		}
 	}
 	return summaries, nil
+}
+
+func summarizeParts(ctx context.Context, db *colpack.DB, source *colpack.Frame, columns []colpack.Column) (all []summary, err error) {
+	for part := range slices.Chunk(columns, partColumns) {
+		names := make([]any, len(part))
+		for i, c := range part {
+			names[i] = c.Name
+		}
+		table, err := source.Select(names...).Collect(ctx)
+		if err != nil {
+			return nil, err
+		}
+		summaries, err := summarize(ctx, db, table.Frame())
+		if err := cmp.Or(err, table.Close()); err != nil {
+			return nil, err
+		}
+		all = append(all, summaries...)
+	}
+	return all, nil
 }
 
 // fill describes the table "one", which has one column.
@@ -79,7 +105,7 @@ func (s *summary) fillCommonest(ctx context.Context, db *colpack.DB) error {
 		Count int64
 	}
 	const query = "select x::text as label, count(*) as count from one t(x) where x is not null group by x order by 2 desc, x limit $1"
-	for r, err := range colpack.Structs[ranked](ctx, db.SQL(query, histogramBars)) {
+	for r, err := range colpack.Structs[ranked](ctx, db.SQL(query, usualBars)) {
 		if err != nil {
 			return err
 		}
@@ -100,23 +126,48 @@ func (s *summary) fillDistribution(ctx context.Context, db *colpack.DB, kind kin
 	if err != nil || s.Low == nil {
 		return err
 	}
-	// Halves, so that no difference overflows. Few integers get a bar each.
-	low, span, bars := *s.Low/2, *s.High/2-*s.Low/2, int64(histogramBars)
-	if span == 0 {
-		span, bars = 1, 1
-	} else if kind == integer && 2*span < histogramBars {
-		bars = int64(2*span) + 1
-	}
+	start, width, bars := divide(*s.Low/2, *s.High/2, stepOf(s.Column)/2)
 	s.histogram = make([]int64, bars)
 	type counted struct{ Bar, Count int64 }
-	query := "select least(floor((place / 2 - $1) / $2 * $3)::bigint, $3 - 1) as bar, count(*) as count from " + placed + " where isfinite(place) group by 1"
-	for c, err := range colpack.Structs[counted](ctx, db.SQL(query, low, span, bars)) {
+	// Places are halved, so that no difference overflows.
+	query := "select least(floor((place / 2 - $1) / $2)::bigint, $3 - 1) as bar, count(*) as count from " + placed + " where isfinite(place) group by 1"
+	for c, err := range colpack.Structs[counted](ctx, db.SQL(query, start, width, bars)) {
 		if err != nil {
 			return err
 		}
 		s.histogram[max(c.Bar, 0)] += c.Count
 	}
 	return nil
+}
+
+// stepOf is the distance between neighbouring values on an axis, or 0 where it is too fine to matter.
+func stepOf(c colpack.Column) float64 {
+	var digits, places int
+	if _, err := fmt.Sscanf(c.Type, "DECIMAL(%d,%d)", &digits, &places); err == nil {
+		return math.Pow10(-places)
+	}
+	switch {
+	case c.Type == "DATE":
+		return 24 * 60 * 60
+	case kindOf(c) == integer:
+		return 1
+	}
+	return 0
+}
+
+// divide cuts a range into bars. Their edges fall between steps, so that even values look even.
+func divide(low, high, step float64) (start, width float64, bars int) {
+	if step == 0 || high-low > 1e9*step {
+		if width = (high - low) / usualBars; width == 0 {
+			return low, 1, 1
+		}
+		return low, width, usualBars
+	}
+	steps, perBar := math.Round((high-low)/step)+1, 1.0
+	if steps > mostBars {
+		perBar = math.Ceil(steps / usualBars)
+	}
+	return low - step/2, perBar * step, int(math.Ceil(steps / perBar))
 }
 
 // only is the one row of a result.
