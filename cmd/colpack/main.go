@@ -2,6 +2,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -18,6 +19,9 @@ const (
 	exitInterrupted = 130
 	exitTerminated  = 143
 )
+
+// version is set by the linker for a release. Otherwise it is what Go recorded.
+var version string
 
 func main() {
 	a := newApp(os.Stdin, os.Stdout, os.Stderr)
@@ -80,7 +84,7 @@ func (a *app) root() *cobra.Command {
 		SilenceUsage:  true,
 	}
 	if info, ok := debug.ReadBuildInfo(); ok {
-		root.Version = info.Main.Version
+		root.Version = cmp.Or(version, info.Main.Version)
 	}
 	root.SetOut(a.stdout)
 	root.SetErr(a.stderr)
