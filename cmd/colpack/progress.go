@@ -28,7 +28,7 @@ type progress struct {
 	mu        sync.Mutex
 	drawn     bool
 	lastWrite time.Time // of anything else on the terminal
-	midLine   bool      // that write did not end its line
+	blocked   bool      // that write did not end its line, or went to another program
 	latest    colpack.Progress
 	started   time.Time // the pass that latest is of
 	bar       *progressbar.ProgressBar
@@ -38,8 +38,8 @@ type progress struct {
 func newProgress(stdout, stderr *screen) *progress {
 	p := &progress{out: stderr.Writer, width: stderr.width}
 	for _, s := range []*screen{stdout, stderr} {
-		if s.isTerminal() {
-			s.Writer = aboveProgress{p, s.Writer}
+		if s.isTerminal() || s.isPipe() {
+			s.Writer = aboveProgress{p, s.Writer, s.isPipe()}
 		}
 	}
 	return p
@@ -85,7 +85,7 @@ func (p *progress) update(now colpack.Progress) {
 func (p *progress) draw(elapsed time.Duration) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if !p.midLine && time.Since(p.lastWrite) >= progressDelay {
+	if !p.blocked && time.Since(p.lastWrite) >= progressDelay {
 		fmt.Fprint(p.out, clearLine, runewidth.Truncate(p.line(elapsed), p.width()-1, ""))
 		p.drawn = true
 	}
@@ -124,6 +124,7 @@ func (p *progress) clear() {
 type aboveProgress struct {
 	progress *progress
 	out      io.Writer
+	isPipe   bool // to a program that may use the terminal itself, as a pager does
 }
 
 func (w aboveProgress) Write(text []byte) (int, error) {
@@ -132,7 +133,7 @@ func (w aboveProgress) Write(text []byte) (int, error) {
 	defer p.mu.Unlock()
 	if len(text) > 0 {
 		p.clear()
-		p.lastWrite, p.midLine = time.Now(), text[len(text)-1] != '\n'
+		p.lastWrite, p.blocked = time.Now(), w.isPipe || text[len(text)-1] != '\n'
 	}
 	return w.out.Write(text)
 }

@@ -26,6 +26,15 @@ func newScreen(w io.Writer) *screen {
 
 func (s *screen) isTerminal() bool { return s.terminal != nil }
 
+func (s *screen) isPipe() bool {
+	file, ok := s.Writer.(*os.File)
+	if !ok {
+		return false
+	}
+	info, err := file.Stat()
+	return err == nil && info.Mode()&(os.ModeNamedPipe|os.ModeSocket) != 0
+}
+
 func (s *screen) hasColor() bool { return s.escapes && os.Getenv("NO_COLOR") == "" }
 
 // width is the terminal's columns at the moment, or the customary 80.

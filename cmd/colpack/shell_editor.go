@@ -42,7 +42,10 @@ func (s *shell) newEditor(ctx context.Context, terminal *os.File) *editor {
 		}
 		offered := make([]readline.Completion, len(candidates))
 		for i, c := range candidates {
-			offered[i] = readline.Completion{Value: lead + c.text, Display: c.text, Tag: c.group}
+			offered[i] = readline.Completion{Value: lead + c.text, Display: c.text}
+			if s.stdout.hasColor() { // the library colours the headings
+				offered[i].Tag = c.group
+			}
 		}
 		completions := readline.CompleteRaw(offered)
 		completions.PREFIX = lead + typed

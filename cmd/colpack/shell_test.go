@@ -78,7 +78,7 @@ func TestProgressMakesWayForOutput(t *testing.T) {
 		t.Errorf("got %q", shown)
 	}
 	terminal.Reset()
-	fmt.Fprint(aboveProgress{p, &terminal}, "half a li")
+	fmt.Fprint(aboveProgress{p, &terminal, false}, "half a li")
 	p.draw(0)
 	if terminal.String() != clearLine+"half a li" {
 		t.Errorf("got %q", terminal.String())

@@ -56,13 +56,14 @@ func (s *signals) listen() context.Context {
 	return ctx
 }
 
-// catching runs work under a context that Ctrl-C cancels, leaving ctx alone.
+// catching runs work under a context that Ctrl-C cancels, leaving ctx alone. So does a Ctrl-C that
+// comes just too late.
 func (s *signals) catching(ctx context.Context, work func(context.Context) error) error {
 	inner, cancel := context.WithCancel(ctx)
 	defer cancel()
 	s.statement.Store(&cancel)
+	s.pending.Store(false)
 	defer s.pending.Store(false)
-	defer s.statement.Store(nil)
 	return work(inner)
 }
 
