@@ -73,8 +73,8 @@ func spelled(names []string) []string {
 // The helpers below offer nothing where they fail: the statement will report the failure.
 
 func (s *shell) tableNames(ctx context.Context) (names []string) {
-	for row := range s.db.SQL("show tables").Rows(ctx) {
-		if name, ok := row.Text(0); ok {
+	for row, err := range s.db.SQL("show tables").Rows(ctx) {
+		if name, ok := row.Text(0); ok && err == nil {
 			names = append(names, name)
 		}
 	}
