@@ -109,10 +109,12 @@ func (f *Fetch) Start(ctx context.Context, account *memory.Account, slots chan s
 		buffer = buffer[r.words():]
 		go func() {
 			defer close(r.done)
-			slots <- struct{}{}
-			defer func() { <-slots }()
-			if r.err = ctx.Err(); r.err == nil {
+			select {
+			case slots <- struct{}{}:
 				r.err = f.file.read(ctx, r.data, r.start)
+				<-slots
+			case <-ctx.Done():
+				r.err = ctx.Err()
 			}
 		}()
 	}

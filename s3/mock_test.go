@@ -33,7 +33,7 @@ type mockObject struct {
 const markHeader = "X-Amz-Meta-Colpack-Upload"
 
 func newMock() *mock {
-	return &mock{now: time.Date(2026, 1, 1, 0, 0, 0, 0, time.UTC), objects: map[string]*mockObject{}, uploads: map[string]*mockObject{}}
+	return &mock{now: time.Now().UTC().Truncate(time.Second), objects: map[string]*mockObject{}, uploads: map[string]*mockObject{}}
 }
 
 func (m *mock) wait(d time.Duration) {

@@ -24,7 +24,7 @@ type FS struct {
 // reach fails if path is remote and there is no client for it.
 func (f FS) reach(path string) error {
 	if IsRemote(path) && f.Objects == nil {
-		return fault.New(fault.InvalidArgument, "%s is in object storage, so Options.S3 needs a client from the package colpack/s3", path)
+		return fault.New(fault.InvalidArgument, "an s3:// path needs Options.S3, a client from the package colpack/s3")
 	}
 	return nil
 }

@@ -1,0 +1,6 @@
+//go:build !linux
+
+package main
+
+// dropIdleCode needs Linux's /proc.
+func dropIdleCode() {}
