@@ -22,8 +22,6 @@ const (
 	programBytes = 28 * colpack.MB
 	// minSlackBytes is the least room left for garbage, and for what is too small to reserve.
 	minSlackBytes = 12 * colpack.MB
-	// Under a limit of roomyBytes, a few megabytes are worth some page faults.
-	roomyBytes = 512 * colpack.MB
 )
 
 // resourceFlags are the flags of every subcommand.
@@ -76,9 +74,6 @@ func (a *app) withUnwatchedDB(body job) func(*cobra.Command, []string) error {
 // budgetWithin sets the collector to suit a limit on the whole process, and returns what is left
 // of the limit for queries.
 func budgetWithin(limitBytes int64) int64 {
-	if limitBytes < roomyBytes {
-		dropIdleCode()
-	}
 	debug.SetMemoryLimit(min(limitBytes-programBytes, debug.SetMemoryLimit(-1)))
 	if os.Getenv("GOGC") == "" {
 		debug.SetGCPercent(int(min(max(limitBytes/(10*colpack.MB), 25), 200)))

@@ -1,6 +1,0 @@
-//go:build !linux
-
-package main
-
-// dropIdleCode needs Linux's /proc.
-func dropIdleCode() {}
