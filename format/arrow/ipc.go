@@ -88,10 +88,10 @@ func (s *Source) open(account *memory.Account) (_ *cursor, err error) {
 	}
 	options := []ipc.Option{ipc.WithAllocator(&c.memory), ipc.WithBodySizeLimit(1 << 40)} // the budget is the limit
 	if !c.text.StartsWith("ARROW1") {
-		c.reader, err = ipc.NewReader(c.text, options...)
+		c.reader, err = ipc.NewReader(GuardStream(c.text), options...)
 	} else if c.raw, err = s.in.Raw(); err == nil {
 		var file *ipc.FileReader
-		if file, err = ipc.NewFileReader(c.raw, options...); err == nil {
+		if file, err = ipc.NewFileReader(guardFile(c.raw), options...); err == nil {
 			c.reader, c.records = file, file.NumRecords()
 		}
 	}

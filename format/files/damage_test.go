@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/colpack/colpack/format"
@@ -30,29 +31,37 @@ func TestDamagedFilesAreNamed(t *testing.T) {
 			sound.rows[row] = append(sound.rows[row], value)
 		}
 	}
+	files := map[string]string{}
 	for _, o := range []format.WriteOptions{
-		{Format: "parquet", Compression: "none"}, {Format: "parquet", Compression: "snappy"}, {Format: "arrow"}, {Format: "arrow", Compression: "zstd"},
-		{Format: "csv", Compression: "gzip"}, {Format: "jsonl", Compression: "zstd"},
+		{Format: "parquet", Compression: "none"}, {Format: "parquet", Compression: "snappy"}, {Format: "arrow", Compression: "none"},
+		{Format: "arrow", Compression: "zstd"}, {Format: "csv", Compression: "gzip"}, {Format: "jsonl", Compression: "zstd"},
 	} {
-		t.Run(o.Format+"-"+o.Compression, func(t *testing.T) {
-			path, whole := filepath.Join(t.TempDir(), "input."+o.Format), write(t, sound, o)
-			step := 8*len(whole)/40 | 1
+		files[o.Compression+"."+o.Format] = write(t, sound, o)
+	}
+	const endOfStream = "\xff\xff\xff\xff\x00\x00\x00\x00"
+	files["stream.arrow"] = files["none.arrow"][len("ARROW1\x00\x00") : strings.LastIndex(files["none.arrow"], endOfStream)+len(endOfStream)]
+	for name, whole := range files {
+		t.Run(name, func(t *testing.T) {
+			path := filepath.Join(t.TempDir(), name)
+			if got, err := loadText(t, path, whole, format.Options{}); err != nil || len(got.rows) != len(sound.rows) {
+				t.Fatalf("the sound file gave %d rows and %v", len(got.rows), err)
+			}
+			step := len(whole)/100 | 1
 			if *everyBit {
 				step = 1
 			}
-			for bit := 0; bit < 8*len(whole); bit += step {
-				damaged := []byte(whole)
-				damaged[bit/8] ^= 1 << (bit % 8)
-				before := guardtest.AllocatedBytes()
-				_, _ = loadText(t, path, string(damaged), format.Options{})
-				if allocated := guardtest.AllocatedBytes() - before; allocated > 256<<20 {
-					t.Errorf("bit %d of %d: %d bytes were allocated", bit, 8*len(whole), allocated)
+			for at := 0; at < len(whole); at += step {
+				for bit := 6; bit == 6 || *everyBit && bit < 14; bit++ { // a high bit makes a length huge
+					damaged, before := []byte(whole), guardtest.AllocatedBytes()
+					damaged[at] ^= 1 << (bit % 8)
+					_, _ = loadText(t, path, string(damaged), format.Options{})
+					if allocated := guardtest.AllocatedBytes() - before; allocated > 256<<20 {
+						t.Errorf("bit %d of byte %d of %d: %d bytes were allocated", bit%8, at, len(whole), allocated)
+					}
 				}
-				if bit%8 != 0 || bit < 8*8 { // less than its magic is another format
-					continue
-				}
-				if got, err := loadText(t, path, whole[:bit/8], format.Options{}); err == nil {
-					t.Errorf("the first %d bytes of %d gave %d rows", bit/8, len(whole), len(got.rows))
+				// Less than its magic is another format, and a stream may end after any message.
+				if got, err := loadText(t, path, whole[:at], format.Options{}); err == nil && at >= 8 && name != "stream.arrow" {
+					t.Errorf("the first %d bytes of %d gave %d rows", at, len(whole), len(got.rows))
 				}
 			}
 		})

@@ -18,6 +18,7 @@ import (
 // loadText reads one file. Its only errors are those that blame the input, by name.
 func loadText(t *testing.T, path, text string, o format.Options) (table, error) {
 	t.Helper()
+	_ = os.Remove(path) // overwriting would make ext4 flush the file
 	if err := os.WriteFile(path, []byte(text), 0o644); err != nil {
 		t.Fatal(err)
 	}

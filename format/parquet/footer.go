@@ -91,7 +91,7 @@ func (s *Source) restoreCategoricals(source *pageSource, footer *metadata.FileMe
 	}
 	ordered := map[string]bool{}
 	if theirs := footer.KeyValueMetadata().FindValue("ARROW:schema"); theirs != nil {
-		if r, err := ipc.NewReader(base64.NewDecoder(base64.StdEncoding, bytes.NewReader([]byte(*theirs)))); err == nil {
+		if r, err := ipc.NewReader(arrow.GuardStream(base64.NewDecoder(base64.StdEncoding, bytes.NewReader([]byte(*theirs))))); err == nil {
 			for _, f := range r.Schema().Fields() {
 				ordered[f.Name] = arrow.IsCategorical(f.Type)
 			}
