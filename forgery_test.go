@@ -59,11 +59,11 @@ func (f *forgery) replace(old, with any) {
 	f.header = bytes.ReplaceAll(f.header, fmt.Append(nil, old), fmt.Append(nil, with))
 }
 
-// save writes the files at path, over those of the last call.
+// save puts the files in the place of whatever is at path.
 func (f forgery) save(t testing.TB, path string, format uint32) {
 	manifest := slices.Concat(le.AppendUint32(le.AppendUint32(nil, format), uint32(len(f.header))), f.header, f.statistics)
 	manifest = slices.Concat(le.AppendUint64([]byte("colpackM"), xxh3.Hash(manifest)), manifest)
-	succeed(t, os.MkdirAll(filepath.Join(path, "data"), 0o777), os.WriteFile(filepath.Join(path, "000000000003.manifest"), manifest, 0o666))
+	succeed(t, os.RemoveAll(path), os.MkdirAll(filepath.Join(path, "data"), 0o777), os.WriteFile(filepath.Join(path, "000000000003.manifest"), manifest, 0o666))
 	for name, data := range f.data {
 		succeed(t, os.WriteFile(filepath.Join(path, "data", name), data, 0o666))
 	}

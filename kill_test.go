@@ -95,9 +95,10 @@ func TestKills(t *testing.T) {
 	var killed, unreported, reads atomic.Int64
 	for id, l := range lanes {
 		writers.Go(func() {
-			rng := rand.New(rand.NewPCG(1, uint64(id)))
+			rng, span := rand.New(rand.NewPCG(1, uint64(id))), 20*time.Millisecond
 			for !t.Failed() && killed.Add(1) <= int64(*kills) {
-				err := l.runUntilKilled(&reported[id], time.Duration(rng.Int64N(int64(60*time.Millisecond))))
+				first := int(reported[id].Load())
+				err := l.runUntilKilled(&reported[id], time.Duration(rng.Int64N(int64(span))))
 				step, readErr := l.reached(t, l.path())
 				done := int(reported[id].Swap(int64(step)))
 				if unreported.Add(int64(step - done)); err != nil || readErr != nil || step != done && step != done+1 {
@@ -105,6 +106,10 @@ func TestKills(t *testing.T) {
 				}
 				if _, err := l.reached(t, l.export()); err != nil && step >= 3 {
 					t.Error(err)
+				}
+				// On any machine, about half of the processes get through a step.
+				if span = span * 4 / 5; step == first {
+					span = min(span*25/16, time.Second)
 				}
 			}
 		})
