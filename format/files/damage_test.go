@@ -55,7 +55,7 @@ func TestDamagedFilesAreNamed(t *testing.T) {
 					damaged, before := []byte(whole), guardtest.AllocatedBytes()
 					damaged[at] ^= 1 << (bit % 8)
 					_, _ = loadText(t, path, string(damaged), format.Options{})
-					if allocated := guardtest.AllocatedBytes() - before; allocated > 256<<20 {
+					if allocated := guardtest.AllocatedBytes() - before; allocated > 96<<20 {
 						t.Errorf("bit %d of byte %d of %d: %d bytes were allocated", bit%8, at, len(whole), allocated)
 					}
 				}

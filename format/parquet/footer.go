@@ -37,6 +37,11 @@ func readFooter(raw stream.File) (*metadata.FileMetaData, error) {
 	if _, err := raw.ReadAt(encoded, raw.Size()-int64(len(tail))-size); err != nil {
 		return nil, err
 	}
+	// The parser allocates for a list before it reads it, but skipping does not.
+	protocol := thrift.NewTCompactProtocolConf(&thrift.TMemoryBuffer{Buffer: bytes.NewBuffer(encoded)}, nil)
+	if err := thrift.SkipDefaultDepth(context.Background(), protocol, thrift.STRUCT); err != nil {
+		return nil, fmt.Errorf("its metadata is damaged: %w", err)
+	}
 	footer, err := parseFooter(encoded)
 	if err != nil {
 		if encoded, err = withoutUnknownTypes(encoded); err == nil {
