@@ -275,3 +275,23 @@ func TestForgedManifestsAreRefused(t *testing.T) {
 		t.Errorf("a newer format gave %v", err)
 	}
 }
+
+func TestVerifyFindsForgedStatistics(t *testing.T) {
+	sound := readForgery(t, filepath.Join("testdata", "golden", "format-1.colpack"))
+	for name, forge := range map[string]func(g *forgery){
+		"a column that no file has": func(g *forgery) { g.header = bytes.Replace(g.header, []byte(`"id":2,`), []byte(`"id":99,`), 1) },
+		"an empty sketch": func(g *forgery) {
+			url := bytes.Index(g.statistics, []byte("\x20https://example.org")) // the summary that follows it
+			clear(g.statistics[url-2048 : url])
+		},
+	} {
+		g, path := sound.clone(), filepath.Join(t.TempDir(), "t.colpack")
+		forge(&g)
+		g.save(t, path, 1)
+		d, err := openDB(t, colpack.Options{}).Dataset(path)
+		succeed(t, err)
+		if err := d.Verify(t.Context()); !namesDamage(err, path) || !strings.Contains(err.Error(), "statistics") {
+			t.Errorf("%s gave %v", name, err)
+		}
+	}
+}

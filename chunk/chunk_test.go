@@ -47,12 +47,12 @@ func TestZoneMapsAreWrittenAndVerified(t *testing.T) {
 	if got, want := c.Zone(2, 1), (zonemap.Extent{Rows: 100, Min: key(3*rows - 100), Max: key(3*rows - 1)}); got != want {
 		t.Errorf("got %+v, want %+v", got, want)
 	}
-	if got := must(c.Verify(t.Context(), account)); got != written.Columns[0].Summary {
+	if got := must(c.Verify(t.Context(), account, nil)); got != written.Columns[0].Summary {
 		t.Errorf("found %+v, wrote %+v", got, written.Columns[0].Summary)
 	}
 	for _, records := range [][]byte{c.zones, c.chunks} {
 		records[0]++
-		if _, err := c.Verify(t.Context(), account); !errors.Is(err, errZoneMap) {
+		if _, err := c.Verify(t.Context(), account, nil); !errors.Is(err, errZoneMap) {
 			t.Errorf("a wrong zone map gave %v", err)
 		}
 		records[0]--

@@ -6,6 +6,7 @@ import (
 
 	"github.com/colpack/colpack/format/encoding"
 	"github.com/colpack/colpack/internal/memory"
+	"github.com/colpack/colpack/internal/types"
 	"github.com/colpack/colpack/zonemap"
 )
 
@@ -39,8 +40,9 @@ func (c *Column) Blocks(ctx context.Context, account *memory.Account, visit func
 }
 
 // Verify decodes every value of c, holds the zone maps against them, and gives
-// their summary. To check every checksum too, open the file afresh.
-func (c *Column) Verify(ctx context.Context, account *memory.Account) (all zonemap.Summary, err error) {
+// their summary. It adds texts to seen. To check every checksum too, open the
+// file afresh.
+func (c *Column) Verify(ctx context.Context, account *memory.Account, seen *zonemap.Sketch) (all zonemap.Summary, err error) {
 	var summarizer zonemap.Summarizer
 	reader := encoding.NewReader(c.Type)
 	err = c.Blocks(ctx, account, func(chunk int, block encoding.Block) error {
@@ -53,7 +55,11 @@ func (c *Column) Verify(ctx context.Context, account *memory.Account) (all zonem
 		reader.Reset(block)
 		var whole zonemap.Summary
 		for zone := range Zones(rows) {
-			s := summarizer.Summarize(reader.Decode(zone*ZoneRows, min((zone+1)*ZoneRows, rows), nil))
+			values := reader.Decode(zone*ZoneRows, min((zone+1)*ZoneRows, rows), nil)
+			if c.Type.Class() == types.Text {
+				summarizer.Sketch(seen, values)
+			}
+			s := summarizer.Summarize(values)
 			if s.Extent != c.Zone(chunk, zone) {
 				return c.damaged(chunk, errZoneMap)
 			}

@@ -94,14 +94,27 @@ func (s *Snapshot) Verify(ctx context.Context, workers int) error {
 	if _, err := readManifest(s.fsys, vfs.Join(s.folder, manifestName(s.Version))); err != nil {
 		return err
 	}
+	misdescribed := func(file, column int) error {
+		return fault.New(fault.Corrupt, "%s is damaged: the manifest's statistics of column %q do not describe the values", s.filePath(file), s.schema[column].Name)
+	}
+	for file := range s.Files {
+		for column, c := range s.Columns {
+			stored, _ := c.InFile(file)
+			if _, present := s.Position(file, column); !present && stored != nullSummary(stored.Rows, c.Type) {
+				return misdescribed(file, column)
+			}
+		}
+	}
 	return s.eachColumn(workers, func(file, column int, c *chunk.Column) error {
-		found, err := c.Verify(ctx, s.store.account)
+		var texts zonemap.Sketch // their number sizes the layout of rows
+		found, err := c.Verify(ctx, s.store.account, &texts)
 		if err != nil {
 			return err
 		}
 		stored, _ := s.Columns[column].InFile(file)
-		if !widenSummary(&found, c.Type, s.schema[column].Type) || stored != found {
-			return fault.New(fault.Corrupt, "%s is damaged: the manifest's statistics of column %q do not describe the values", s.filePath(file), c.Name)
+		_, distinct := s.Columns[column].Total()
+		if !widenSummary(&found, c.Type, s.schema[column].Type) || stored != found || texts.Estimate() > 2*distinct {
+			return misdescribed(file, column)
 		}
 		return nil
 	})
