@@ -228,18 +228,13 @@ func (e *Engine) Batches(ctx context.Context, q Query) iter.Seq2[Batch, error] {
 
 func (r *Run) sendTo(batches chan<- Batch) func(types.Schema) (batchFunc, error) {
 	return func(schema types.Schema) (batchFunc, error) {
-		// The caller owns the copies, so no account counts them.
-		const maxCopyBytes = 1 << 20
-		var piece vector.Batch
 		return func(b *vector.Batch) error {
-			for rows := range piece.Pieces(b, maxCopyBytes) {
-				select {
-				case batches <- Batch{schema, rows.Clone()}:
-				case <-r.ctx.Done():
-					return r.ctx.Err()
-				}
+			select {
+			case batches <- Batch{schema, b}:
+				return nil
+			case <-r.ctx.Done():
+				return r.ctx.Err()
 			}
-			return nil
 		}, nil
 	}
 }

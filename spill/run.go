@@ -87,6 +87,9 @@ func (r *Reader) NextRows() ([]rows.Row, error) {
 func (r *Reader) turnPage() (err error) {
 	if len(r.listed) == 0 {
 		if r.listed, r.pages = r.pages[:1], r.pages[1:]; r.listed[0].shelved != nil {
+			if !r.consume {
+				panic("a run with shelves can only be consumed")
+			}
 			if r.listed, _, err = r.listed[0].unshelve(); err != nil {
 				return err
 			}

@@ -48,6 +48,13 @@ func (q *query) newPartitioner(s *step, shape rows.Shape, fanOut int) *partition
 	return p
 }
 
+// newStash collects rows that are to be read any number of times.
+func (q *query) newStash(s *step, shape rows.Shape) *partitioner {
+	p := q.newPartitioner(s, shape, 1)
+	p.rereads = true
+	return p
+}
+
 func (p *partitioner) add(w *worker, packed *rows.Packed, hashes []uint64) error {
 	l := p.locals.at(w.id)
 	if p.fanOut == 1 {

@@ -37,6 +37,7 @@ type Options struct {
 	MaxSpillBytes int64
 	Settings      tuning.Settings
 	// InLoop says that the rows go to a loop of the caller, which may run other queries.
+	// It gets copies to keep, which no account counts.
 	InLoop bool
 	// Profile, if it is not nil, is filled in as the query runs.
 	Profile *Profile
@@ -102,7 +103,11 @@ func (q *query) run(ctx context.Context, root plan.Node, emit func(*vector.Batch
 	}()
 	defer fault.Recover(&err)
 
-	return q.serial(q.newStep(nil, "the result"), root, math.MaxInt64, func(_ *worker, b *vector.Batch) error { return emit(b) })
+	result, out := q.newStep(nil, "the result"), func(_ *worker, b *vector.Batch) error { return emit(b) }
+	if q.InLoop {
+		return q.serialCopies(result, root, out)
+	}
+	return q.serial(result, root, math.MaxInt64, out)
 }
 
 // admit waits for the query's turn. Where memory is short then, it has fewer workers.

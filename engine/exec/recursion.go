@@ -29,7 +29,7 @@ func (q *query) recursion(s *step, n *plan.Recursion, out sink) error {
 	loops[n.Loop] = r
 	replay, packer := q.newReplay(r.format, out), r.format.NewPacker()
 	for input, values := n.Seed, n.First; ; input, values = n.Step, n.Next {
-		stash, count := q.newPartitioner(s, r.format.Shape, 1), 0
+		stash, count := q.newStash(s, r.format.Shape), 0
 		err := q.once(func(w *worker) error {
 			return q.round(loops, input, values, func(b *vector.Batch) error {
 				count += b.Len
@@ -61,7 +61,7 @@ func (q *query) round(loops map[*plan.Loop]*rounds, input plan.Node, values []*e
 		root.Definitions = append(root.Definitions, plan.Definition{Column: &expr.Column{Type: e.Type}, Expr: e})
 	}
 	inner := &query{Options: q.Options, ticket: q.ticket, loops: loops}
-	inner.Profile = nil // which would show only the last round
+	inner.InLoop, inner.Profile = false, nil // a profile would show only the last round
 	return inner.run(q.ctx, root, emit)
 }
 

@@ -26,24 +26,45 @@ func hasOrder(n plan.Node) bool {
 // serial runs n in parallel, but gives out its batches one at a time and in its
 // order. It stops n once there have been wantedRows, though out may see more.
 func (q *query) serial(s *step, n plan.Node, wantedRows int64, out sink) error {
-	return q.sequence(s, n, hasOrder(n), wantedRows, out)
+	return q.newSequencer(s, wantedRows, out).run(q.stream(n), hasOrder(n))
 }
 
-func (q *query) sequence(s *step, n plan.Node, inOrder bool, wantedRows int64, out sink) error {
-	seq := &sequencer{q: q, step: s, out: out, wantedRows: wantedRows, enough: errors.New("enough rows")}
-	push := seq.pushAnyOrder
+// serialCopies is serial for an out that keeps its batches. Each worker copies its own.
+func (q *query) serialCopies(s *step, n plan.Node, out sink) error {
+	const maxCopyBytes = 1 << 20
+	seq, pieces := q.newSequencer(s, math.MaxInt64, out), newPerWorker(q, func() *vector.Batch { return new(vector.Batch) })
+	seq.getsCopies = true
+	return seq.run(func(push sink) error {
+		return q.stream(n)(func(w *worker, b *vector.Batch) error {
+			for piece := range pieces.at(w.id).Pieces(b, maxCopyBytes) {
+				if err := push(w, piece.Clone()); err != nil {
+					return err
+				}
+			}
+			return nil
+		})
+	}, hasOrder(n))
+}
+
+func (q *query) newSequencer(s *step, wantedRows int64, out sink) *sequencer {
+	return &sequencer{q: q, step: s, out: out, wantedRows: wantedRows, enough: errors.New("enough rows")}
+}
+
+func (s *sequencer) run(input stream, inOrder bool) error {
+	q := s.q
+	push := s.pushAnyOrder
 	if inOrder && len(q.workers) > 1 {
-		seq.waiting, seq.maxWaitingBytes = map[int64][]waitingBatch{}, min(q.allowance()/4, maxWaitingBytes*int64(len(q.workers)))
-		push = seq.pushInOrder
+		s.waiting, s.maxWaitingBytes = map[int64][]waitingBatch{}, min(q.allowance()/4, maxWaitingBytes*int64(len(q.workers)))
+		push = s.pushInOrder
 	}
 	// A morsel can fail before it is known that the earlier ones gave enough.
-	if err := q.stream(n)(push); err != nil && !errors.Is(err, seq.enough) && !seq.hasEnoughWaiting() {
+	if err := input(push); err != nil && !errors.Is(err, s.enough) && !s.hasEnoughWaiting() {
 		return err
 	}
-	if len(seq.waiting) == 0 {
+	if len(s.waiting) == 0 {
 		return nil
 	}
-	if err := q.once(seq.drain); !errors.Is(err, seq.enough) {
+	if err := q.once(s.drain); !errors.Is(err, s.enough) {
 		return err
 	}
 	return nil
@@ -60,6 +81,7 @@ type sequencer struct {
 	out        sink
 	wantedRows int64
 	enough     error
+	getsCopies bool // which can wait as they are
 
 	mu              sync.Mutex
 	givenRows       int64
@@ -107,7 +129,7 @@ func (s *sequencer) pushInOrder(w *worker, b *vector.Batch) error {
 
 // leave keeps a copy of b, if there is room.
 func (s *sequencer) leave(w *worker, b *vector.Batch) (left bool, err error) {
-	if s.outIsBusy() {
+	if !s.getsCopies && s.outIsBusy() {
 		return false, nil
 	}
 	bytes := 2 * int64(b.Bytes()) // copies are garbage for a while after their use
@@ -117,10 +139,12 @@ func (s *sequencer) leave(w *worker, b *vector.Batch) (left bool, err error) {
 	if full || s.step.account.Reserve(bytes) != nil {
 		return false, nil
 	}
-	copied := waitingBatch{b.Clone(), bytes}
+	if !s.getsCopies {
+		b = b.Clone()
+	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.waiting[w.morsel] = append(s.waiting[w.morsel], copied)
+	s.waiting[w.morsel] = append(s.waiting[w.morsel], waitingBatch{b, bytes})
 	s.waitingBytes += bytes
 	if s.wantedRows < math.MaxInt64 && s.rowsUpTo(w.morsel) >= s.wantedRows {
 		return true, s.enough
@@ -211,12 +235,12 @@ func (q *query) limit(s *step, n *plan.Limit, out sink) error {
 	var part vector.Batch
 	// Always in order: out may wait for an older morsel, in a later sequencer,
 	// and must not hold the lock of pushAnyOrder, which that morsel needs.
-	return q.sequence(s, n.Input, true, end, func(w *worker, b *vector.Batch) error {
+	return q.newSequencer(s, end, func(w *worker, b *vector.Batch) error {
 		from, to := max(n.Offset-seen, 0), min(end-seen, int64(b.Len))
 		seen += int64(b.Len)
 		if from >= to {
 			return nil
 		}
 		return out(w, part.Slice(b, int(from), int(to)))
-	})
+	}).run(q.stream(n.Input), true)
 }

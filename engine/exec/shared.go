@@ -41,8 +41,7 @@ func (q *query) common(c *plan.Common) (*commonTable, error) {
 	}
 	table := &commonTable{format: rows.NewFormat(q.describe(c.Plan, expr.Refs(c.Plan.Columns())))}
 	packers := newPerWorker(q, table.format.NewPacker)
-	stash := q.newPartitioner(q.newStep(nil, "a common table"), table.format.Shape, 1)
-	stash.rereads = true
+	stash := q.newStash(q.newStep(nil, "a common table"), table.format.Shape)
 	err := q.stream(c.Plan)(func(w *worker, b *vector.Batch) error {
 		return stash.add(w, packers.at(w.id).Pack(b.Columns, b.Len), nil)
 	})

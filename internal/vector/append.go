@@ -131,6 +131,24 @@ func (b *Builder) appendLists(src *Vector) {
 
 // Clone gives a flat copy of v that owns its memory.
 func (v *Vector) Clone() *Vector {
+	const maxSharedBytes = 256 << 10
+	switch {
+	case v.Form == Flat && v.Type.Class() == types.Exact && v.Width < 8:
+		clone := New(v.Type)
+		clone.like(v, v.Len)
+		copy(clone.lanes, v.lanes)
+		clone.KeepValid(v.Valid)
+		return clone
+	case v.Form == Coded && v.Type.Class() == types.Text && 2*v.Dict.Values.Len <= v.Len && v.Dict.Values.Bytes() <= maxSharedBytes:
+		// Rows that share an entry can share its copy.
+		coded, clone := New(v.Type), New(v.Type)
+		coded.Alias(v)
+		coded.Dict = &Dictionary{Values: v.Dict.Values.Clone()}
+		coded.Valid = nil
+		clone.Flatten(coded)
+		clone.KeepValid(v.Valid)
+		return clone
+	}
 	b := NewBuilder(v.Type)
 	b.Append(v)
 	clone := b.Vector // leaves behind the builder's scratch, which shows v
