@@ -20,6 +20,8 @@ func paceCollector(ctx context.Context, limitBytes int64) {
 	}
 	// Setting the limit stops the world, so it moves in steps, and stays two short.
 	step, current := limitBytes/64, ceiling
+	const shedInterval = time.Second
+	var shed time.Time
 	ticker := time.NewTicker(10 * time.Millisecond)
 	defer ticker.Stop()
 	for {
@@ -31,6 +33,11 @@ func paceCollector(ctx context.Context, limitBytes int64) {
 		resident, err := residentBytes()
 		if err != nil {
 			return
+		}
+		if resident > limitBytes-limitBytes/4 && time.Since(shed) > shedInterval && limitBytes < 16*programBytes {
+			shedProgram()
+			shed = time.Now()
+			continue
 		}
 		metrics.Read(samples)
 		inGo, live := int64(samples[0].Value.Uint64()-samples[1].Value.Uint64()), int64(samples[2].Value.Uint64())
