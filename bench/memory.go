@@ -14,7 +14,7 @@ import (
 func (b *bench) memoryCommand() *cobra.Command {
 	var alone bool
 	cmd := &cobra.Command{
-		Use: "memory", Short: "TPC-H and large sorts, joins, groups and windows under --memory (256MB)", Args: cobra.NoArgs,
+		Use: "memory", Short: "TPC-H, large sorts, joins, groups and windows, and conversions under --memory (256MB)", Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			b.memoryBytes = cmp.Or(b.memoryBytes, 256e6)
 			return b.runMemory(cmd.Context(), alone)
@@ -57,10 +57,14 @@ func (b *bench) runMemory(ctx context.Context, alone bool) error {
 		if !alone {
 			if theirs, err = p.duck(c.attachSQL() + duck.CopyToCSV(q.sql, b.scratch("duck.csv"))); err != nil {
 				r.remarks = append(r.remarks, fmt.Sprintf("%s: %.100s", q.name, err))
+				theirs = usage{}
 			}
 		}
 		r.usageRow(q.name, theirs, mine)
 		r.note(q.name, errors.Join(b.withinLimit(mine), c.check(oracle, q, path)))
+	}
+	if err := b.convertUnderLimit(c, oracle, p, &r); err != nil {
+		return err
 	}
 	r.summary()
 	return r.err()

@@ -47,10 +47,31 @@ func (b *bench) runParquet(ctx context.Context, dir string) error {
 			continue
 		}
 		compared++
+		if err := correct(b.scratch("duck.csv"), misreadings[file]); err != nil {
+			return err
+		}
 		r.note(file, b.compareParquet(ctx, oracle, read, path))
 	}
 	fmt.Printf("%d of %d files agree with DuckDB\n", compared-r.failures, compared)
 	return r.err()
+}
+
+// misreadings has, for files of the parquet-testing project, a value that DuckDB gives
+// and the one that was written.
+var misreadings = map[string][]string{
+	// Spark wrote 9,089,380,393,200,000,000 microseconds, and its sum for the Julian day wrapped.
+	"int96_from_spark.parquet": {"226414-01-07 (BC) 22:21:39.416064", "290000-12-30 23:00:00"},
+}
+
+func correct(path string, wrongAndRight []string) error {
+	if wrongAndRight == nil {
+		return nil
+	}
+	text, err := os.ReadFile(path)
+	if err != nil {
+		return err
+	}
+	return os.WriteFile(path, []byte(strings.NewReplacer(wrongAndRight...).Replace(string(text))), 0o644)
 }
 
 func (b *bench) compareParquet(ctx context.Context, oracle *duck.DB, read, path string) error {

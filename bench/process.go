@@ -22,6 +22,7 @@ type programs struct {
 // usage is what the operating system says of a finished process.
 type usage struct {
 	elapsed   time.Duration
+	busy      time.Duration // of the CPU, in the program and in the system
 	peakBytes int64
 }
 
@@ -68,11 +69,11 @@ func (p *programs) measure(argv []string) (usage, error) {
 	cmd := exec.Command(p.peakPath, argv...)
 	cmd.Stderr = &messages
 	out, err := cmd.Output()
+	_, unreadable := fmt.Sscan(string(out), &u.elapsed, &u.busy, &u.peakBytes)
 	if err != nil {
 		return u, fmt.Errorf("%w: %s", err, bytes.TrimSpace(messages.Bytes()))
 	}
-	_, err = fmt.Sscan(string(out), &u.elapsed, &u.peakBytes)
-	return u, err
+	return u, unreadable
 }
 
 // duckCommand is the process in which DuckDB is measured.

@@ -1,5 +1,6 @@
-// Peak runs a command and prints its wall time in nanoseconds and its peak
-// resident size in bytes. A child's peak starts at its parent's, so the parent
+// Peak runs a command and prints its wall time and CPU time in nanoseconds and
+// its peak resident size in bytes, even if it fails.
+// A child's peak starts at its parent's, so the parent
 // must be as small as this program. The command's own output is discarded.
 package main
 
@@ -16,7 +17,8 @@ func main() {
 	cmd := exec.Command(os.Args[1], os.Args[2:]...)
 	cmd.Stderr = os.Stderr
 	start := time.Now()
-	if err := cmd.Run(); err != nil {
+	err := cmd.Run()
+	if cmd.ProcessState == nil {
 		fmt.Fprintln(os.Stderr, err)
 		os.Exit(1)
 	}
@@ -25,5 +27,9 @@ func main() {
 	if runtime.GOOS != "darwin" {
 		peak *= 1024
 	}
-	fmt.Println(elapsed.Nanoseconds(), peak)
+	fmt.Println(elapsed.Nanoseconds(), (cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()).Nanoseconds(), peak)
+	if err != nil {
+		fmt.Fprintln(os.Stderr, err)
+		os.Exit(1)
+	}
 }
