@@ -27,8 +27,8 @@ type Lease struct {
 	decodedBytes int64 // reserved for Shared
 }
 
-// Shared opens what the blocks of c share, for one query.
-func (l *Lease) Shared(c *Column) (*encoding.Shared, error) {
+// Shared opens what the blocks of c share, for one query that reads so many columns.
+func (l *Lease) Shared(c *Column, columns int) (*encoding.Shared, error) {
 	place := len(c.file.rows)
 	data, sound, err := l.fetch(c, place, c.shared)
 	if err != nil {
@@ -38,6 +38,8 @@ func (l *Lease) Shared(c *Column) (*encoding.Shared, error) {
 	if err != nil {
 		return nil, c.damaged(place, err)
 	}
+	const fewColumns = 8 // leave most of the budget to the rest of the query
+	shared.LimitDecoding(int(l.Account.Budget().Limit() * 2 / 3 / int64(max(columns, fewColumns))))
 	decodedBytes := int64(shared.DecodedBytes())
 	if err := l.Account.Reserve(decodedBytes); err != nil {
 		return nil, err

@@ -17,7 +17,7 @@ func (c *Column) Blocks(ctx context.Context, account *memory.Account, visit func
 	sharedLease, lease := Lease{Context: ctx, Account: account}, Lease{Context: ctx, Account: account}
 	defer sharedLease.Close()
 	defer lease.Close()
-	shared, err := sharedLease.Shared(c)
+	shared, err := sharedLease.Shared(c, 1)
 	if err != nil {
 		return err
 	}

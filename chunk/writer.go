@@ -36,6 +36,8 @@ const (
 
 	// workerBytes is the budget that makes room for one more worker's scratch.
 	workerBytes = 24 << 20
+	// columnBytes is what any column takes.
+	columnBytes = zonemap.SketchBytes + 768
 )
 
 // RunBytes is the length of a run where memory allows. The longer it is, the
@@ -94,7 +96,7 @@ type pendingBlock struct {
 // ColumnStats describes one column of a file.
 type ColumnStats struct {
 	Summary zonemap.Summary
-	Sketch  zonemap.Sketch
+	Sketch  *zonemap.Sketch
 	Bytes   int64 // stored
 }
 
@@ -108,7 +110,13 @@ type worker struct {
 // Create starts a file with columns of the given types.
 func Create(path string, columns []types.Type, o Options) (*Writer, error) {
 	limit := o.Account.Budget().Limit()
-	w := &Writer{account: o.Account, columns: make([]columnWriter, len(columns)), workers: make([]worker, max(min(o.Workers, int(limit/workerBytes)), 1))}
+	workers := max(min(o.Workers, int(limit/workerBytes)), 1)
+	// The columns and the first chunk's scratch must have their room before they are made.
+	held := int64(workers*encoding.LeastScratchBytes(o.MaxCompression) + len(columns)*columnBytes)
+	if err := o.Account.Reserve(held); err != nil {
+		return nil, err
+	}
+	w := &Writer{account: o.Account, columns: make([]columnWriter, len(columns)), workers: make([]worker, workers), heldBytes: held}
 	newRun := func() *run {
 		return &run{arena{account: o.Account, slabBytes: int(min(vfs.GranuleBytes, limit/256))}, make([][]pendingBlock, len(columns))}
 	}
@@ -117,13 +125,8 @@ func Create(path string, columns []types.Type, o Options) (*Writer, error) {
 	dictionaryBytes := int(max(limit/dictionaryShare/int64(len(columns)), 1))
 	for i, t := range columns {
 		w.order = append(w.order, i)
-		w.columns[i].layout = zonemap.LayoutOf(t)
+		w.columns[i].layout, w.columns[i].Sketch = zonemap.LayoutOf(t), new(zonemap.Sketch)
 		w.columns[i].encoder = encoding.NewEncoder(t, encoding.Options{Max: o.MaxCompression, SharedBytes: min(dictionaryBytes, maxDictionaryBytes)})
-	}
-	// The first chunk's scratch must have its room before it is made.
-	w.heldBytes = int64(len(w.workers) * encoding.LeastScratchBytes(o.MaxCompression))
-	if err := w.account.Reserve(w.heldBytes); err != nil {
-		return nil, err
 	}
 	if err := w.out.create(o.FS, path, o.Account); err != nil {
 		w.account.Release(w.heldBytes)
@@ -176,7 +179,7 @@ func (w *Writer) encode(k *worker, column int, v *vector.Vector) error {
 	}
 	c.chunks = c.layout.AppendExtent(c.chunks, &chunk.Extent)
 	c.Summary.Append(&chunk)
-	k.summarizer.Sketch(&c.Sketch, v)
+	k.summarizer.Sketch(c.Sketch, v)
 
 	k.block = c.encoder.Append(k.block[:0], v, &k.scratch)
 	data, err := w.filling.keep(k.block)
@@ -189,7 +192,7 @@ func (w *Writer) encode(k *worker, column int, v *vector.Vector) error {
 func (w *Writer) reserve() error {
 	held := 2 * w.indexBytes()
 	for i := range w.columns {
-		held += int64(w.columns[i].encoder.Bytes()) + zonemap.SketchBytes
+		held += int64(w.columns[i].encoder.Bytes()) + columnBytes
 	}
 	// Every worker's scratch grows to suit the widest column, so not all may stay.
 	room := w.account.Budget().Limit() / scratchShare

@@ -44,7 +44,7 @@ func newChunkBuffer(schema types.Schema, o *WriteOptions) *chunkBuffer {
 	c.columns = make([]columnBuffer, len(schema))
 	for i, f := range schema {
 		if f.Type.Class() == types.Text {
-			c.columns[i].texts = encoding.NewTextBuffer(f.Type)
+			c.columns[i].texts = encoding.NewTextBuffer(f.Type, c.maxBytes/int64(len(schema)) >= 16<<10)
 		} else {
 			c.columns[i].others = vector.NewBuilder(f.Type)
 		}

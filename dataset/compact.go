@@ -51,7 +51,9 @@ func (w *Writer) stageCompaction(store *Store, c Compaction) (done Compacted, er
 		return done, err
 	}
 	defer snapshot.Close() // before the commit, which can then remove its files
-	w.setSchema(snapshot.schema)
+	if err := w.setSchema(snapshot.schema); err != nil {
+		return done, err
+	}
 	w.edit = edit{version: snapshot.Version, deletions: map[string]*Deletion{}, successors: map[string][]File{}}
 	for _, files := range snapshot.partsToRewrite(c.Whole) {
 		part, before := &Snapshot{Manifest: snapshot.arrange(files), store: store, fsys: snapshot.fsys, folder: snapshot.folder}, len(w.added.files)

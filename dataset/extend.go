@@ -19,8 +19,24 @@ type addition struct {
 }
 
 type addedColumn struct {
-	Column // with a record for each added file
-	seen   zonemap.Sketch
+	Column                 // with a record for each added file
+	seen   *zonemap.Sketch // nil before the first file
+}
+
+// see keeps k, or adds what it has seen.
+func (c *addedColumn) see(k *zonemap.Sketch) {
+	if c.seen == nil {
+		c.seen = k
+	} else {
+		c.seen.Merge(k)
+	}
+}
+
+func (c *addedColumn) sketch() *zonemap.Sketch {
+	if c.seen == nil {
+		return new(zonemap.Sketch)
+	}
+	return c.seen
 }
 
 func newAddition(schema types.Schema) *addition {
@@ -37,7 +53,7 @@ func (a *addition) addFile(name string, w *chunk.Written, full bool) {
 		c, stats := &a.columns[i], &w.Columns[i]
 		c.files = a.files
 		c.addFile(&stats.Summary, stats.Bytes)
-		c.seen.Merge(&stats.Sketch)
+		c.see(stats.Sketch)
 	}
 }
 
@@ -111,7 +127,7 @@ func (m *Manifest) extend(a *addition, allowRename bool) (*Manifest, error) {
 			c.addFiles(a.files, nil)
 		} else {
 			fits = c.addFiles(a.files, &added[at].Column) && fits
-			sketch.Merge(&added[at].seen)
+			sketch.Merge(added[at].sketch())
 		}
 		if !fits {
 			return nil, fault.New(fault.Overflow, "column %q has values that %s cannot hold", f.Name, f.Type)

@@ -77,7 +77,7 @@ func (a *addition) addPart(part []byte) error {
 	for i, from := range m.Columns {
 		c := &a.columns[i]
 		c.files, c.records = a.files, append(c.records, from.records...)
-		c.seen.Merge(zonemap.ReadSketch(from.sketch))
+		c.see(zonemap.ReadSketch(from.sketch))
 	}
 	return nil
 }

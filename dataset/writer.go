@@ -16,6 +16,7 @@ import (
 	"github.com/colpack/colpack/internal/types"
 	"github.com/colpack/colpack/internal/vector"
 	"github.com/colpack/colpack/internal/vfs"
+	"github.com/colpack/colpack/zonemap"
 )
 
 // Mode says what becomes of a dataset that exists. A missing one is created in
@@ -76,6 +77,7 @@ type Writer struct {
 	fileName   string
 	fileChunks int
 	added      *addition
+	heldBytes  int64
 
 	ended    error // why no more calls are taken
 	repeated bool
@@ -103,13 +105,30 @@ func begin(ctx context.Context, path string, schema types.Schema, o WriteOptions
 	if w.stage, err = w.medium.newStage(w.target, exists); err != nil {
 		return nil, fmt.Errorf("cannot write %s: %w", path, err)
 	}
-	w.setSchema(schema)
+	if err := w.setSchema(schema); err != nil {
+		return nil, errors.Join(err, w.Close())
+	}
 	return w, nil
 }
 
 // setSchema precedes the first row.
-func (w *Writer) setSchema(schema types.Schema) {
+func (w *Writer) setSchema(schema types.Schema) error {
+	if err := w.reserve(len(schema) * columnBytes); err != nil {
+		return err
+	}
 	w.added, w.filling, w.encoding = newAddition(schema), newChunkBuffer(schema, &w.options), newChunkBuffer(schema, &w.options)
+	return nil
+}
+
+// columnBytes is what a column's empty buffers and its part of the commit take.
+const columnBytes = 2 << 10
+
+func (w *Writer) reserve(bytes int) error {
+	err := w.options.Account.Reserve(int64(bytes))
+	if err == nil {
+		w.heldBytes += int64(bytes)
+	}
+	return err
 }
 
 func checkSchema(schema types.Schema) error {
@@ -202,8 +221,10 @@ func (w *Writer) finishFile() error {
 	w.added.addFile(w.fileName, &written, full)
 	file := written.File
 	w.syncs.Go(func() error { return errors.Join(file.Sync(), file.Close()) })
-	err, w.file = w.file.Close(), nil
-	return err
+	if err, w.file = w.file.Close(), nil; err != nil || len(w.added.files) > 1 {
+		return err
+	}
+	return w.reserve(len(written.Columns) * zonemap.SketchBytes) // the first file's, which stay
 }
 
 // endFile writes all rows so far, so that the next starts a file.
@@ -266,8 +287,11 @@ func (w *Writer) Close() (err error) {
 	if w.file != nil {
 		err = w.file.Close()
 	}
-	w.filling.close()
-	w.encoding.close()
+	if w.filling != nil {
+		w.filling.close()
+		w.encoding.close()
+	}
+	w.options.Account.Release(w.heldBytes)
 	_ = w.stage.remove() // the next writer tries again, and an error would say that a commit failed
 	if w.rewriting != nil {
 		err = errors.Join(err, w.rewriting.Close())

@@ -17,8 +17,9 @@ import (
 // storedColumn is a column of the dataset as one file has it. The workers of a
 // scan share it.
 type storedColumn struct {
-	file  *chunk.File
-	index *chunk.Column // nil if the file lacks the column
+	scanned int // the columns that the scan reads, with this one
+	file    *chunk.File
+	index   *chunk.Column // nil if the file lacks the column
 	// widened says that the file has a narrower type, and scaled that its
 	// numbers must also be multiplied by factor.
 	widened, scaled bool
@@ -66,7 +67,7 @@ var errSharedFault = fault.New(fault.Corrupt, "a mapped file was cut short or be
 func (c *storedColumn) openShared() (*encoding.Shared, error) {
 	c.once.Do(func() {
 		c.err = errSharedFault // stays if the mapping faults
-		c.shared, c.err = c.lease.Shared(c.index)
+		c.shared, c.err = c.lease.Shared(c.index, c.scanned)
 	})
 	return c.shared, c.err
 }

@@ -260,6 +260,7 @@ func (c *datasetCursor) openFile(index, chunks int) (*scanFile, error) {
 			return nil, err
 		}
 		f.columns[slot].lease.Mapped = f.mapped
+		f.columns[slot].scanned = len(f.columns)
 		f.columns[slot].lease.Context, f.columns[slot].lease.Account = c.ctx, c.request.Account
 	}
 	if f.deleted, err = c.snapshot.OpenDeleted(index, c.request.Account); err != nil {

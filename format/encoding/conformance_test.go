@@ -280,7 +280,11 @@ func TestRoundTrip(t *testing.T) {
 					t.Errorf("encoded as %s, want %s", got, c.encoding)
 				}
 				for i, rows := range f.rows {
-					r.Reset(f.mustOpen(t, i))
+					block := f.mustOpen(t, i)
+					if i == len(f.rows)-1 {
+						block.root.shared.LimitDecoding(1)
+					}
+					r.Reset(block)
 					checkBlock(t, r, rows)
 				}
 			})

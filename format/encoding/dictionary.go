@@ -40,7 +40,7 @@ func measureDictionary(n node) (sum summary) {
 	entries := n.shared.entries
 	if n.param == ownEntries {
 		entries = n.ownEntries()
-		sum.scratchBytes = decodedBytes(entries)
+		sum.scratchBytes = dictionaryBytes(entries)
 	}
 	sum.valueBytes = min(summarize(entries).valueBytes/max(entries.rows, 1)*n.rows, maxEstimate)
 	return sum
@@ -57,6 +57,20 @@ func decodedBytes(n node) int {
 		sum.valueBytes += 4 * len(n.body)
 	}
 	return n.rows*(laneBytes(n.shared.t)+offsetBytes) + sum.valueBytes + sum.scratchBytes
+}
+
+// isOnlyPicked reports whether entries take too much memory to decode whole.
+func isOnlyPicked(entries node) bool {
+	most := entries.shared.mostDecodedBytes
+	return most > 0 && entries.rows > fewEntries && entries.scheme != zstdScheme && decodedBytes(entries) > most
+}
+
+// dictionaryBytes estimates the memory that reading from entries takes.
+func dictionaryBytes(entries node) int {
+	if isOnlyPicked(entries) {
+		return 8 * entries.rows // their offsets
+	}
+	return decodedBytes(entries)
 }
 
 // decodeEntries gives a new dictionary, which lives in r's memory.
@@ -119,7 +133,7 @@ func (r *Reader) dictionaryOf(n node, rows int) (*vector.Dictionary, node) {
 // about as much as decoding them all.
 func decodingPays(entries node, rows int) bool {
 	const pickingCost = 16
-	return entries.rows <= fewEntries || rows*pickingCost >= entries.rows || entries.scheme == zstdScheme
+	return entries.rows <= fewEntries || entries.scheme == zstdScheme || rows*pickingCost >= entries.rows && !isOnlyPicked(entries)
 }
 
 // pickEntries gives the values of flat codes, and decodes no others.

@@ -12,12 +12,12 @@ import (
 // TextBuffer gathers the texts of one block. While they repeat it keeps each
 // only once, so that statistics and encoders work on entries instead of rows.
 type TextBuffer struct {
-	entries interner // or, unless isCoded, only its keys: one for each row
-	isCoded bool
-	coding  backoff
-	codes   []uint16
-	valid   vector.Mask
-	rows    int
+	entries              interner // or, unless isCoded, only its keys: one for each row
+	findRepeats, isCoded bool
+	coding               backoff
+	codes                []uint16
+	valid                vector.Mask
+	rows                 int
 
 	// The code of each entry of the last dictionary that came, or unknownCode.
 	source     *vector.Dictionary
@@ -38,9 +38,10 @@ type TextScratch struct {
 	keys    []string
 }
 
-// NewTextBuffer makes an empty buffer for a type of the class Text.
-func NewTextBuffer(t types.Type) *TextBuffer {
-	return &TextBuffer{isCoded: true, values: vector.Vector{Type: t}, coded: vector.Vector{Type: t}}
+// NewTextBuffer makes an empty buffer for a type of the class Text. Looking for
+// repeats takes memory that is not worth it for a block of under some thousand rows.
+func NewTextBuffer(t types.Type, findRepeats bool) *TextBuffer {
+	return &TextBuffer{findRepeats: findRepeats, isCoded: findRepeats, values: vector.Vector{Type: t}, coded: vector.Vector{Type: t}}
 }
 
 // Append copies the rows of v, up to MaxRows in all.
@@ -133,5 +134,5 @@ func (b *TextBuffer) Reset() {
 		b.entries, b.values = interner{}, vector.Vector{Type: b.values.Type}
 	}
 	b.entries.reset()
-	b.isCoded, b.codes, b.valid, b.rows, b.source = b.coding.due(), b.codes[:0], b.valid[:0], 0, nil
+	b.isCoded, b.codes, b.valid, b.rows, b.source = b.findRepeats && b.coding.due(), b.codes[:0], b.valid[:0], 0, nil
 }

@@ -11,7 +11,7 @@ import (
 )
 
 func TestTextBufferKeepsRowsOfEveryForm(t *testing.T) {
-	rng, b := rand.New(rand.NewPCG(1, 2)), NewTextBuffer(types.String)
+	rng, b := rand.New(rand.NewPCG(1, 2)), NewTextBuffer(types.String, true)
 	var scratch TextScratch
 	forms := map[vector.Form]bool{}
 	for block := range 40 {

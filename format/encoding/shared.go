@@ -22,6 +22,8 @@ type Shared struct {
 	symbols  symbolTable
 	entries  node
 	children []*Shared
+	// mostDecodedBytes, unless 0, is the size past which no dictionary is decoded whole.
+	mostDecodedBytes int
 
 	dictionary func() *vector.Dictionary // decodes the entries, once
 	decoded    atomic.Bool
@@ -91,10 +93,18 @@ func (s *Shared) Validate() error {
 	return nil
 }
 
-// DecodedBytes estimates the memory that s takes once blocks have been read. It
-// covers what Validate takes, and may be called before that.
+// LimitDecoding has readers pick values out of a dictionary that would take more
+// than so many bytes, which is slower. It precedes all reading.
+func (s *Shared) LimitDecoding(bytes int) {
+	s.mostDecodedBytes = max(bytes, 1)
+	for _, child := range s.children {
+		child.LimitDecoding(bytes)
+	}
+}
+
+// DecodedBytes estimates the memory that s takes once blocks have been read.
 func (s *Shared) DecodedBytes() int {
-	total := decodedBytes(s.entries)
+	total := dictionaryBytes(s.entries)
 	for _, child := range s.children {
 		total += child.DecodedBytes()
 	}

@@ -69,8 +69,9 @@ type cursor struct {
 	missed  atomic.Bool
 	retype  func() error // surveys the files, after a value did not fit
 
-	started int
-	current *reading
+	givenWhole bool
+	started    int
+	current    *reading
 
 	mu    sync.Mutex
 	open  []*reading
@@ -106,6 +107,30 @@ func (c *cursor) close(r *reading) error {
 }
 
 func (c *cursor) Next() (format.Morsel, error) {
+	const readerShare = 8 // of the budget
+	r := c.request
+	if r.Workers <= 1 || int64(r.Workers*len(r.Columns))*format.ColumnBytes <= r.Account.Budget().Limit()/readerShare {
+		return c.next()
+	}
+	// There is no room for so many columns in every worker, so one morsel has all the rows.
+	if c.givenWhole {
+		return nil, nil
+	}
+	c.givenWhole = true
+	return func(worker int, emit func(*vector.Batch) error) error {
+		for {
+			morsel, err := c.next()
+			if morsel == nil {
+				return err
+			}
+			if err := morsel(worker, emit); err != nil {
+				return err
+			}
+		}
+	}, nil
+}
+
+func (c *cursor) next() (format.Morsel, error) {
 	for !c.missed.Load() {
 		if c.current == nil {
 			if c.started == len(c.source.parts) {

@@ -298,6 +298,15 @@ func (s *Source) Summary() (summary []string) {
 
 // NewWriter starts to write a file to out, which it never closes.
 func NewWriter(out io.Writer, schema types.Schema, o format.WriteOptions) (format.Writer, error) {
+	w, err := newWriter(out, schema, o)
+	const ampleBytes = 8 << 20 // more than a batch has
+	if most := o.Account.Budget().Limit() / batchShare; err == nil && most < ampleBytes {
+		w = &inPieces{Writer: w, mostBytes: int(most)}
+	}
+	return w, err
+}
+
+func newWriter(out io.Writer, schema types.Schema, o format.WriteOptions) (format.Writer, error) {
 	switch o.Format {
 	case "csv", "tsv":
 		return csv.NewWriter(out, schema, o)

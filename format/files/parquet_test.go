@@ -3,10 +3,12 @@ package files
 import (
 	"encoding/binary"
 	"errors"
+	"strconv"
 	"strings"
 	"testing"
 
 	pq "github.com/apache/arrow-go/v18/parquet"
+	"github.com/apache/arrow-go/v18/parquet/compress"
 	"github.com/apache/arrow-go/v18/parquet/file"
 	"github.com/apache/arrow-go/v18/parquet/schema"
 
@@ -70,5 +72,46 @@ func TestEstimatesSpanTheFiles(t *testing.T) {
 	defer s.Close()
 	if got, want := s.Estimate(0), (format.Estimate{Min: -3, Max: 7, HasRange: true}); got != want {
 		t.Errorf("got %+v, want %+v", got, want)
+	}
+}
+
+func TestPagesLargerThanMemoryAreReadInPieces(t *testing.T) {
+	t.Chdir(t.TempDir())
+	const rows = 40_000 // of about 100 bytes, in one page
+	text := func(row int) string { return strings.Repeat(strconv.Itoa(row*row), 10) }
+	column := schema.NewByteArrayNode("b", pq.Repetitions.Optional, -1)
+	root := schema.MustGroup(schema.NewGroupNode("t", pq.Repetitions.Required, schema.FieldList{column}, -1))
+	var values []pq.ByteArray
+	levels := make([]int16, rows)
+	for row := range rows {
+		if row%9 != 0 {
+			values, levels[row] = append(values, pq.ByteArray(text(row))), 1
+		}
+	}
+	for i, codec := range []compress.Compression{compress.Codecs.Uncompressed, compress.Codecs.Snappy, compress.Codecs.Gzip, compress.Codecs.Zstd} {
+		var out strings.Builder
+		w := file.NewParquetWriter(&out, root, file.WithWriterProps(pq.NewWriterProperties(
+			pq.WithCompression(codec), pq.WithDictionaryDefault(false), pq.WithDataPageSize(1<<30), pq.WithDataPageVersion(pq.DataPageVersion(i%2)))))
+		group, err := w.AppendRowGroupChecked()
+		if err != nil {
+			t.Fatal(err)
+		}
+		chunk, err := group.NextColumn()
+		if err != nil {
+			t.Fatal(err)
+		}
+		_, err = chunk.(*file.ByteArrayColumnChunkWriter).WriteBatch(values, levels, nil)
+		if err := errors.Join(err, group.Close(), w.Close()); err != nil {
+			t.Fatal(err)
+		}
+		got, err := load(t, save(t, "t.parquet", out.String()), format.Options{TempDir: "."})
+		if err != nil || len(got.rows) != rows {
+			t.Fatalf("%s: %d rows and %v", codec, len(got.rows), err)
+		}
+		for row, cells := range got.rows {
+			if cells[0].Valid != (row%9 != 0) || cells[0].Valid && cells[0].String() != text(row) {
+				t.Fatalf("%s: row %d is %v", codec, row, cells[0])
+			}
+		}
 	}
 }

@@ -24,7 +24,8 @@ import (
 // a JSON object of lists.
 const labelsKey = "colpack:labels"
 
-func readFooter(raw stream.File) (*metadata.FileMetaData, error) {
+// readFooter reserves what the metadata takes before it makes that.
+func readFooter(raw stream.File, memory *arrow.Allocator) (*metadata.FileMetaData, error) {
 	var tail [8]byte
 	_, err := raw.ReadAt(tail[:], raw.Size()-int64(len(tail)))
 	size := int64(binary.LittleEndian.Uint32(tail[:]))
@@ -32,6 +33,10 @@ func readFooter(raw stream.File) (*metadata.FileMetaData, error) {
 		return nil, errors.New("encrypted Parquet files are not supported")
 	} else if err != nil || string(tail[4:]) != magic || size > raw.Size()-int64(len(tail)) {
 		return nil, errors.New("this is not a Parquet file, or its end is missing")
+	}
+	const parsedBytes = 8 // for each byte of the footer
+	if err := memory.Reserve(parsedBytes * size); err != nil {
+		return nil, err
 	}
 	encoded := make([]byte, size)
 	if _, err := raw.ReadAt(encoded, raw.Size()-int64(len(tail))-size); err != nil {
@@ -140,8 +145,12 @@ func sharedDictionary(source *pageSource, footer *metadata.FileMetaData, leaf in
 		if err != nil {
 			return nil, err
 		}
-		h, data, err := pages.next()
-		if h == nil || h.kind() != file.PageTypeDictionaryPage || group > 0 && !bytes.Equal(data, shared) {
+		h, err := pages.next()
+		if h == nil || h.kind() != file.PageTypeDictionaryPage {
+			return nil, err
+		}
+		data, err := pages.body(h)
+		if err != nil || group > 0 && !bytes.Equal(data, shared) {
 			return nil, err
 		}
 		shared, entries = bytes.Clone(data), h.entries()

@@ -39,7 +39,7 @@ type chunk struct {
 	page        page
 	dictionary  *vector.Dictionary
 	pageRepeats []uint8
-	pageDefined []byte // the levels of a page that was set aside
+	pageLevels  []byte // the levels of a page that was set aside
 	transcoded  *arrowmemory.Buffer
 }
 

@@ -39,8 +39,18 @@ var booleans = sync.OnceValue(func() *vector.Dictionary {
 // nextPage moves to a data page that has entries, and reports whether there is one.
 func (l *leaf) nextPage() (bool, error) {
 	for l.page.left == 0 {
-		h, data, err := l.pages.next()
+		h, err := l.pages.next()
 		if h == nil {
+			return false, err
+		}
+		var data []byte
+		var aside *io.SectionReader
+		if l.isLarge(h) {
+			data, aside, err = l.setAside(h)
+		} else {
+			data, err = l.pages.body(h)
+		}
+		if err != nil {
 			return false, err
 		}
 		switch h.kind() {
@@ -52,7 +62,7 @@ func (l *leaf) nextPage() (bool, error) {
 			repeated, defined := h.levelSizes()
 			err = l.start(h, data[:repeated], data[repeated:repeated+defined], data[repeated+defined:])
 		}
-		if err != nil {
+		if l.page.aside = aside; err != nil {
 			return false, err
 		}
 	}
@@ -63,12 +73,20 @@ func (l *leaf) readDictionary(h *header, data []byte) error {
 	if l.dictionary != nil {
 		return errors.New("it has two dictionaries in one row group")
 	}
-	const entryBytes = 16
+	entryBytes := int64(8)
+	if l.t.Class() == types.Text || l.t.IsWide() || l.column.PhysicalType() == pq.Types.ByteArray || l.width > 8 {
+		entryBytes = 16
+	}
 	if err := l.pages.memory.Reserve(entryBytes * int64(min(h.entries(), len(data)))); err != nil {
 		return err
 	}
 	l.dictionary = &vector.Dictionary{Values: vector.New(l.t)}
-	return (&plain{data, l.width}).read(l.dictionary.Values, h.entries(), l.decode)
+	err := (&plain{data, l.width}).read(l.dictionary.Values, h.entries(), l.decode)
+	if l.t.Class() != types.Text { // which alone points into its page
+		l.pages.memory.Free(l.pages.dictionary)
+		l.pages.dictionary = nil
+	}
+	return err
 }
 
 func (l *leaf) startV1(h *header, data []byte) error {
@@ -100,7 +118,7 @@ func (l *leaf) start(h *header, repeats, defined, values []byte) (err error) {
 		}
 	}
 	switch encoding := h.encoding(); {
-	case len(values) == 0: // all NULL
+	case len(values) == 0: // all NULL, or set aside
 	case l.t.Kind == types.KindBool:
 		l.page.isCoded, l.dictionary = true, booleans()
 		if l.page.codes = (runs{bits: 1, isPacked: true, packed: values, left: 8 * len(values)}); encoding == pq.Encodings.RLE {
@@ -112,8 +130,6 @@ func (l *leaf) start(h *header, repeats, defined, values []byte) (err error) {
 		}
 	case encoding != pq.Encodings.Plain:
 		l.page.plain.data, err = l.transcode(encoding, values)
-	case len(values) > l.pages.mostPageBytes:
-		err = l.setAside()
 	}
 	return err
 }

@@ -148,18 +148,27 @@ func (s *pageSource) open(group *metadata.RowGroupMetaData, leaf int) (pages, er
 	return p, nil
 }
 
-// next gives the next page, decompressed, or nil at the end. A dictionary page
-// stays valid beside the data pages that follow it.
-func (p *pages) next() (h *header, data []byte, err error) {
+// next gives the header of the next page, or nil at the end.
+func (p *pages) next() (*header, error) {
 	if p.entriesLeft <= 0 {
-		return nil, nil, nil
+		return nil, nil
 	}
-	if h, err = p.nextHeader(); err != nil {
-		return nil, nil, fmt.Errorf("the header of a page is damaged: %w", err)
+	h, err := p.nextHeader()
+	if err != nil {
+		return nil, fmt.Errorf("the header of a page is damaged: %w", err)
 	}
-	buffer := &p.dictionary
 	if h.kind() != file.PageTypeDictionaryPage {
-		buffer, p.entriesLeft = &p.data, p.entriesLeft-int64(h.entries())
+		p.entriesLeft -= int64(h.entries())
+	}
+	return h, nil
+}
+
+// body gives the page after a header, decompressed. A dictionary page stays
+// valid beside the data pages that follow it.
+func (p *pages) body(h *header) (data []byte, err error) {
+	buffer := &p.data
+	if h.kind() == file.PageTypeDictionaryPage {
+		buffer = &p.dictionary
 	}
 	repeated, defined := h.levelSizes()
 	levels := repeated + defined
@@ -169,22 +178,22 @@ func (p *pages) next() (h *header, data []byte, err error) {
 		stored = p.room(&p.stored, h.storedSize())
 	}
 	if _, err := p.stretch.ReadAt(stored, p.at); err != nil || len(stored) != h.storedSize() {
-		return nil, nil, errShortPage
+		return nil, errShortPage
 	}
 	if p.at += int64(len(stored)); h.hasChecksum && crc32.ChecksumIEEE(stored) != uint32(h.outer[4]) {
-		return nil, nil, errors.New("a page does not match its checksum")
+		return nil, errors.New("a page does not match its checksum")
 	}
 	if !isPacked || copy(data, stored[:levels]) == len(data) {
-		return h, data, nil
+		return data, nil
 	}
 	values, err := p.decompress(data[levels:], stored[levels:])
 	if err != nil || len(values) != len(data)-levels {
-		return nil, nil, fmt.Errorf("a page compressed with %s cannot be read: %w", p.codec, cmp.Or(err, errShortPage))
+		return nil, fmt.Errorf("a page compressed with %s cannot be read: %w", p.codec, cmp.Or(err, errShortPage))
 	}
 	if &values[0] != &data[levels] {
 		copy(data[levels:], values)
 	}
-	return h, data, nil
+	return data, nil
 }
 
 func (p *pages) nextHeader() (*header, error) {
@@ -215,10 +224,15 @@ func (p *pages) decompress(dst, src []byte) (_ []byte, err error) {
 		}
 		return compress.Decode(codec, dst, src)
 	}
-	if p.zstd == nil {
-		if p.zstd, err = zstd.NewReader(nil, zstd.WithDecoderConcurrency(1), zstd.WithDecodeAllCapLimit(true)); err != nil {
-			return nil, err
-		}
+	if err := p.startZstd(); err != nil {
+		return nil, err
 	}
 	return p.zstd.DecodeAll(src, dst[:0])
+}
+
+func (s *pageSource) startZstd() (err error) {
+	if s.zstd == nil {
+		s.zstd, err = zstd.NewReader(nil, zstd.WithDecoderConcurrency(1), zstd.WithDecodeAllCapLimit(true))
+	}
+	return err
 }

@@ -5,7 +5,6 @@ package parquet
 import (
 	"context"
 	"fmt"
-	"math"
 
 	"github.com/apache/arrow-go/v18/parquet/metadata"
 
@@ -22,6 +21,8 @@ const (
 	batchBytes = 2 << 20
 	// usualPageBytes is the most that a chunk is expected to need at one time.
 	usualPageBytes = 8 << 20
+	// leafBytes is what a leaf's metadata and reader take, apart from its pages and values.
+	leafBytes = 3 * format.ColumnBytes
 	// leastPageBytes is the size up to which a page always stays in memory.
 	leastPageBytes = 64 << 10
 )
@@ -41,7 +42,9 @@ type Source struct {
 func Open(in *stream.Input, account *memory.Account) (s *Source, err error) {
 	s = &Source{in: in}
 	defer arrow.Explain(s.in, &err)
-	raw, footer, err := s.open()
+	held := &arrow.Allocator{Account: account}
+	defer held.Close()
+	raw, footer, err := s.open(held)
 	if err != nil {
 		return nil, err
 	}
@@ -53,7 +56,8 @@ func Open(in *stream.Input, account *memory.Account) (s *Source, err error) {
 		return nil, err
 	}
 	s.footerBytes = footer.Size()
-	pages := &pageSource{in: s.in, file: raw.SectionReader, memory: arrow.Allocator{Account: account}, mostPageBytes: math.MaxInt}
+	pages := &pageSource{in: s.in, file: raw.SectionReader, memory: arrow.Allocator{Account: account}}
+	pages.mostPageBytes = int(account.Budget().Limit() / 4)
 	defer pages.release()
 	int96 := map[int]int96Needs{}
 	if err = surveyInt96(s.nodes, pages, footer, int96); err == nil && len(int96) > 0 {
@@ -66,12 +70,12 @@ func Open(in *stream.Input, account *memory.Account) (s *Source, err error) {
 	return s, s.restoreCategoricals(pages, footer)
 }
 
-func (s *Source) open() (stream.File, *metadata.FileMetaData, error) {
+func (s *Source) open(held *arrow.Allocator) (stream.File, *metadata.FileMetaData, error) {
 	raw, err := s.in.Raw()
 	if err != nil {
 		return raw, nil, err
 	}
-	footer, err := readFooter(raw)
+	footer, err := readFooter(raw, held)
 	if err != nil {
 		raw.Close()
 	}
@@ -96,16 +100,18 @@ func (s *Source) Open(ctx context.Context, r format.Request) (_ format.Cursor, e
 		}
 	}()
 	defer arrow.Explain(s.in, &err)
-	if c.raw, c.footer, err = s.open(); err != nil {
+	if c.raw, c.footer, err = s.open(&c.memory); err != nil {
 		return nil, err
 	}
 	if c.footer.Size() != s.footerBytes {
 		return nil, errChanged
 	}
-	const parsedBytes = 8 // for each byte of the footer
-	if err := c.memory.Reserve(parsedBytes * int64(s.footerBytes)); err != nil {
+	// Only a row group holds a worker's columns, but there must be room to make them.
+	columnBytes := leafBytes * int64(len(r.Columns))
+	if err := r.Account.Reserve(columnBytes); err != nil {
 		return nil, err
 	}
+	r.Account.Release(columnBytes)
 	c.workers[0] = c.newWorker()
 	var most int64
 	for i := range c.footer.NumRowGroups() {
@@ -207,8 +213,9 @@ func (w *worker) startGroup(index int) (rows, batchRows int64, err error) {
 	group := w.footer.RowGroup(index)
 	values, _ := w.sizes(group)
 	rows = group.NumRows()
+	batchBytes := min(batchBytes, w.request.Account.Budget().Limit()/32)
 	batchRows = min(max(2*batchBytes/(values/rows+1), 1), int64(format.BatchRows(len(w.leaves))))
-	if err := w.pages.memory.Reserve(min(values, batchBytes) + format.ColumnBytes*int64(len(w.leaves))); err != nil {
+	if err := w.pages.memory.Reserve(min(values, batchBytes) + leafBytes*int64(len(w.leaves))); err != nil {
 		return 0, 0, err
 	}
 	for _, l := range w.leaves {
