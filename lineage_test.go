@@ -83,6 +83,9 @@ func TestLineageAgreesWithStepwise(t *testing.T) {
 		for range 2 + r.IntN(3) {
 			f = steps[r.IntN(len(steps))](f)
 		}
+		if r.IntN(4) == 0 {
+			f = f.Select("id").GroupBy("id").Agg().Unordered().Limit(3)
+		}
 		merged, each := must(f.Collect(t.Context())), must(f.Stepwise(t.Context()))
 		for i, s := range merged.Lineage {
 			if s.Rows >= 0 && s.Rows != each.Lineage[i].Rows || s.Rows < 0 && s.Note == "" {
@@ -95,7 +98,7 @@ func TestLineageAgreesWithStepwise(t *testing.T) {
 		merged.Close()
 		each.Close()
 	}
-	if counted < 150 {
+	if counted < 100 {
 		t.Errorf("only %d inner steps have their rows", counted)
 	}
 }

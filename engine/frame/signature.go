@@ -60,7 +60,7 @@ func (s *signer) signAnew(node plan.Node) uint64 {
 		return s.mix("limit", s.limited("offset", inputs, n.Offset), uint64(n.Count))
 	case *plan.Aggregate:
 		s.define(n.Keys)
-		return s.mix("group", inputs, s.all(plan.Exprs(n.Keys)))
+		return s.limited("enough", s.mix("group", inputs, s.all(plan.Exprs(n.Keys))), n.Enough)
 	case *plan.Join:
 		return s.join(n, inputs)
 	case *plan.Filter:
