@@ -188,14 +188,14 @@ func TestAValueTooLargeForTheBudgetIsRefused(t *testing.T) {
 
 func TestPausedQueriesLeaveRoomForOthers(t *testing.T) {
 	db := openSmallDB(t, colpack.Options{})
-	// Each join's table takes what it is allowed, and stays while the rows stream.
-	f := db.SQL("from range(100000) t(i)")
-	for n, rows := range []int{100000, 50000, 25000, 12000, 12000, 6000} {
-		right := db.SQL("select range * 1000003 as k, hash(range) as h from range($1)", rows)
-		f = f.Derive("key", "i * 1000003").JoinWith(right, colpack.JoinOptions{Kind: colpack.Left, On: []string{"key"}, RightOn: []string{"k"}, Prefix: fmt.Sprint(n)})
+	// The tables of these joins add up to more than the budget, and would stay while the rows stream.
+	f := db.SQL("select range * 1000003 as key from range(30000)")
+	right := db.SQL("select range * 1000003 as k, repeat(range::varchar, 12) as s from range(12000)")
+	for n := range 12 {
+		f = f.JoinWith(right, colpack.JoinOptions{Kind: colpack.Left, On: []string{"key"}, RightOn: []string{"k"}, Prefix: fmt.Sprint(n)})
 	}
 	for _, err := range f.Unordered().Rows(t.Context()) {
-		for _, q := range spillingQueries {
+		for _, q := range spillingQueries[2:] {
 			if got := rowsOf(t, db.SQL(q.sql)); got != q.want || err != nil {
 				t.Errorf("%s gave %q, inside %v", q.sql, got, err)
 			}

@@ -92,6 +92,9 @@ func (f *Filter) Within(l Limits) *Filter {
 	return f
 }
 
+// Close gives back what f has reserved.
+func (f *Filter) Close() { f.pass.meter.release(f.pass.meter.reservedBytes) }
+
 // Select keeps in mask the rows of b for which the condition is true. A row
 // that is already clear never raises an error.
 func (f *Filter) Select(b *vector.Batch, mask vector.Mask) error {

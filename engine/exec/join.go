@@ -62,7 +62,7 @@ func (q *query) join(s *step, n *plan.Join, out sink) error {
 	if right.Rows == 0 && !j.kind.KeepsLeft() && j.claimed != plan.Merge { // which the left side must bear out too
 		return nil
 	}
-	if j.tableBytes(right) > q.allowance() {
+	if j.tableBytes(right) > min(q.allowance(), q.ticket.Lasting()) {
 		s.method = "partitioned hash"
 		return j.joinPartitioned(right, ranges)
 	}

@@ -99,6 +99,11 @@ func (q *query) filter(n *plan.Filter, out sink) error {
 	}
 	input := n.Input.Columns()
 	locals := newPerWorker(q, func() *local { return &local{filter: eval.CompileFilter(n.Condition, input).Within(q.limits)} })
+	defer func() {
+		for _, l := range locals.made() {
+			l.filter.Close()
+		}
+	}()
 	return q.stream(n.Input)(func(w *worker, b *vector.Batch) error {
 		l := locals.at(w.id)
 		l.mask = l.mask.All(b.Len)
@@ -118,6 +123,11 @@ func (q *query) compute(input plan.Node, exprs []*expr.Expr) stream {
 	columns := input.Columns()
 	programs := newPerWorker(q, func() *eval.Program { return eval.Compile(exprs, columns).Within(q.limits) })
 	return func(out sink) error {
+		defer func() {
+			for _, p := range programs.made() {
+				p.Close()
+			}
+		}()
 		return q.stream(input)(func(w *worker, b *vector.Batch) error {
 			return programs.at(w.id).Each(b, func(results *vector.Batch) error { return out(w, results) })
 		})

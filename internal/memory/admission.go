@@ -111,6 +111,15 @@ func (t *Ticket) Allowance() int64 {
 	return max(min(b.Spare()-t.sparedBytes, b.limitBytes/queries)/2, floorBytes)
 }
 
+// Lasting is the most that a step should keep while the steps beneath it run,
+// such as a join's table. A plan may have any number of those at once, so unlike
+// Allowance it dwindles to almost nothing, and before all that is spare has gone.
+func (t *Ticket) Lasting() int64 {
+	const floorBytes, workingBytes = 32 << 10, 8 << 20
+	b := t.budget
+	return max(b.Spare()-t.sparedBytes-min(b.limitBytes/4, workingBytes), floorBytes)
+}
+
 // Leave ends the query.
 func (t *Ticket) Leave() {
 	t.least.Close()
