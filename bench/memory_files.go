@@ -36,6 +36,10 @@ func wideRows(columns int) string {
 	return "select " + strings.Join(list, ", ") + " from (from lineitem limit 300)"
 }
 
+func isConversion(name string) bool {
+	return strings.HasPrefix(name, "load-") || strings.HasPrefix(name, "export-")
+}
+
 // convertUnderLimit loads each kind of file, and then writes each. Only colpack runs.
 func (b *bench) convertUnderLimit(c *corpus, oracle *duck.DB, p *programs, r *report) error {
 	out := b.scratch("out")

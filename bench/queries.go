@@ -51,7 +51,7 @@ func (b *bench) loadQueries(db *duck.DB, sets ...string) ([]query, error) {
 		}
 	}
 	for _, name := range b.only {
-		if !slices.ContainsFunc(all, func(q query) bool { return q.name == name }) {
+		if isJob := slices.Contains(sets, "memory") && isConversion(name); !isJob && !slices.ContainsFunc(all, func(q query) bool { return q.name == name }) {
 			return nil, fmt.Errorf("--only: no query is named %q", name)
 		}
 	}

@@ -1,6 +1,7 @@
 package csv
 
 import (
+	"encoding/binary"
 	"io"
 	"strings"
 
@@ -12,6 +13,7 @@ import (
 
 // speller spells rows. It is shared by goroutines, and never changes.
 type speller struct {
+	alone     bool // there is one column
 	separator byte
 	special   [256]bool // bytes that put a field in quotes
 	header    string
@@ -24,7 +26,7 @@ func NewWriter(out io.Writer, schema types.Schema, o format.WriteOptions) (forma
 		s.separator = '\t'
 	}
 	special := "\"\r\n" + string(s.separator)
-	if len(schema) == 1 {
+	if s.alone = len(schema) == 1; s.alone {
 		special += separators // or a reader could take them for the file's
 	}
 	for _, c := range []byte(special) {
@@ -84,7 +86,7 @@ func (s *speller) column(v *vector.Vector) stream.Spell {
 }
 
 func (s *speller) appendText(dst []byte, text string) []byte {
-	for _, c := range []byte(text) {
+	for _, c := range []byte(text[s.plainBytes(text):]) {
 		if s.special[c] {
 			return appendQuoted(dst, text)
 		}
@@ -93,6 +95,24 @@ func (s *speller) appendText(dst []byte, text string) []byte {
 		return append(dst, `""`...)
 	}
 	return append(dst, text...)
+}
+
+// plainBytes counts some bytes at the start of text that need no quotes, eight at a time.
+func (s *speller) plainBytes(text string) (n int) {
+	const each = 0x0101010101010101
+	if len(text) < 8 || s.alone {
+		return 0
+	}
+	below := func(word, limit uint64) uint64 { return (word - limit*each) &^ word }
+	for n < len(text) {
+		at := min(n, len(text)-8)
+		word := binary.LittleEndian.Uint64(vector.AsBytes(text[at:]))
+		if (below(word, '\r'+1)|below(word^'"'*each, 1)|below(word^uint64(s.separator)*each, 1))&(0x80*each) != 0 {
+			break
+		}
+		n = at + 8
+	}
+	return n
 }
 
 func appendQuoted(dst []byte, text string) []byte {

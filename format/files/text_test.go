@@ -181,3 +181,16 @@ func TestAppendedNumbersWidenOnlyWhereTheyMust(t *testing.T) {
 		check(t, got, err, "n "+c.want)
 	}
 }
+
+func TestExportQuotesWhereverAMarkStands(t *testing.T) {
+	t.Chdir(t.TempDir())
+	want := table{schema: types.Schema{{Name: "a", Type: types.String}, {Name: "b", Type: types.String}}}
+	for _, mark := range []string{",", `"`, "\r", "\n", "é"} {
+		for at := range 20 {
+			text := types.TextOf(types.String, strings.Repeat("x", at)+mark+strings.Repeat("y", 19-at))
+			want.rows = append(want.rows, []types.Value{text, text})
+		}
+	}
+	got, err := load(t, save(t, "t.csv", write(t, want, format.WriteOptions{Format: "csv"})), format.Options{})
+	check(t, got, err, want.String())
+}
