@@ -15,6 +15,7 @@ import (
 	"github.com/colpack/colpack/format"
 	"github.com/colpack/colpack/internal/memory"
 	"github.com/colpack/colpack/internal/types"
+	"github.com/colpack/colpack/internal/vector"
 )
 
 type dayAndNanos struct{ day, nanos int64 }
@@ -114,4 +115,70 @@ func TestPagesLargerThanMemoryAreReadInPieces(t *testing.T) {
 			}
 		}
 	}
+}
+
+func TestLargePagesOfCodesWaitOnDisk(t *testing.T) {
+	t.Chdir(t.TempDir())
+	const rows, distinct = 120_000, 5000
+	fields := schema.FieldList{schema.NewInt32Node("n", pq.Repetitions.Optional, -1)}
+	for i := range 40 { // which leave each column a small share
+		fields = append(fields, schema.NewInt32Node("c"+strconv.Itoa(i), pq.Repetitions.Optional, -1))
+	}
+	var values []int32
+	levels := make([]int16, rows)
+	for row := range rows {
+		if row%9 != 0 {
+			values, levels[row] = append(values, int32(row%distinct)), 1
+		}
+	}
+	var out strings.Builder
+	w := file.NewParquetWriter(&out, schema.MustGroup(schema.NewGroupNode("t", pq.Repetitions.Required, fields, -1)))
+	group, err := w.AppendRowGroupChecked()
+	for i := 0; i < len(fields) && err == nil; i++ {
+		var chunk file.ColumnChunkWriter
+		if chunk, err = group.NextColumn(); err == nil {
+			_, err = chunk.(*file.Int32ColumnChunkWriter).WriteBatch(values, levels, nil)
+		}
+	}
+	if err != nil || errors.Join(group.Close(), w.Close()) != nil {
+		t.Fatal("the file cannot be made: ", err)
+	}
+	paths := save(t, "t.parquet", out.String())
+	read := func(folder string) (row int, err error) {
+		budget := memory.NewBudget(24 << 20)
+		defer budget.Close()
+		s, err := Open(t.Context(), paths, format.Options{Budget: budget, TempDir: folder})
+		if err != nil {
+			return 0, err
+		}
+		defer s.Close()
+		r := format.Request{Workers: 1, Account: budget.NewAccount("test")}
+		for i := range fields {
+			r.Columns = append(r.Columns, i)
+		}
+		c, err := s.Open(t.Context(), r)
+		if err != nil {
+			return 0, err
+		}
+		defer c.Close()
+		morsel, err := c.Next()
+		if err != nil {
+			return 0, err
+		}
+		err = morsel(0, func(b *vector.Batch) error {
+			for i := range b.Len {
+				if v := b.Columns[i%len(fields)].Value(i); v.Valid != (row%9 != 0) || v.Valid && v.Int.Int64() != int64(row%distinct) {
+					t.Fatalf("row %d is %v", row, v)
+				}
+				row++
+			}
+			return nil
+		})
+		return row, err
+	}
+	if got, err := read("."); got != rows || err != nil {
+		t.Errorf("got %d rows and %v", got, err)
+	}
+	_, err = read("absent")
+	check(t, table{}, err, "error: cannot make a temporary file")
 }

@@ -80,7 +80,7 @@ func (l *leaf) read(rows int) (*vector.Vector, error) {
 		if l.page.isCoded {
 			at := len(l.codes)
 			l.codes = slices.Grow(l.codes, present)[:at+present]
-			if err := readRuns(&l.page.codes, l.codes[at:]); err != nil {
+			if err := l.page.readCodes(l.codes[at:]); err != nil {
 				return nil, err
 			}
 			continue

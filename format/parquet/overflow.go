@@ -10,6 +10,7 @@ import (
 
 	"github.com/colpack/colpack/internal/fault"
 	"github.com/colpack/colpack/internal/types"
+	"github.com/colpack/colpack/internal/vector"
 )
 
 // Some writers make one page of a whole column chunk, and a batch needs a page
@@ -25,10 +26,8 @@ func (l *leaf) isLarge(h *header) bool {
 // bytes of its levels, and the place of its values.
 func (l *leaf) setAside(h *header) (levels []byte, values *io.SectionReader, err error) {
 	s := l.pages.pageSource
-	if s.overflow == nil {
-		if s.overflow, err = s.in.Scratch(); err != nil {
-			return nil, nil, err
-		}
+	if err := s.openOverflow(); err != nil {
+		return nil, nil, err
 	}
 	// Decompressing a page whole is quicker, and names what is wrong with it.
 	const wholeShare = 8
@@ -47,15 +46,10 @@ func (l *leaf) setAside(h *header) (levels []byte, values *io.SectionReader, err
 			return nil, nil, err
 		}
 		if _, err := s.overflow.WriteAt(data, s.overflowBytes); err != nil {
-			return nil, nil, fault.New(fault.SpillFailed, "cannot set a large page aside: %w", err)
+			return nil, nil, cannotSetAside(err)
 		}
 	}
-	for _, buffer := range []*[]byte{&l.pages.data, &s.stored} {
-		s.memory.Free(*buffer)
-		*buffer = nil
-	}
-	page := io.NewSectionReader(s.overflow, s.overflowBytes, int64(h.size()))
-	s.overflowBytes += page.Size()
+	page := l.leaveAside(int64(h.size()))
 	size := l.levelBytes(h, page)
 	if size < 0 || size > page.Size() {
 		return nil, nil, errShortPage
@@ -63,6 +57,68 @@ func (l *leaf) setAside(h *header) (levels []byte, values *io.SectionReader, err
 	levels = s.room(&l.pageLevels, int(size))
 	_, err = io.ReadFull(page, levels)
 	return levels, io.NewSectionReader(page, size, page.Size()-size), err
+}
+
+// setCodesAside moves the codes of a page that has just started to the temporary file, unpacked.
+func (l *leaf) setCodesAside() error {
+	s, levels := l.pages.pageSource, l.page.defined
+	if err := s.openOverflow(); err != nil {
+		return err
+	}
+	defined, codes := make([]uint8, vector.MaxRows), make([]uint32, vector.MaxRows)
+	var size int64
+	for left := l.page.left; left > 0; left -= vector.MaxRows {
+		n := min(left, vector.MaxRows)
+		if l.defined > 0 {
+			if err := readRuns(&levels, defined[:n]); err != nil {
+				return err
+			}
+			n = count(defined[:n], l.defined)
+		}
+		if err := readRuns(&l.page.codes, codes[:n]); err != nil {
+			return err
+		}
+		written, err := s.overflow.WriteAt(vector.Cast[byte](codes[:n]), s.overflowBytes+size)
+		if size += int64(written); err != nil {
+			return cannotSetAside(err)
+		}
+	}
+	kept := s.room(&l.pageLevels, len(l.page.defined.data))
+	copy(kept, l.page.defined.data)
+	l.page.defined.data, l.page.codes, l.page.plain.data = kept, runs{}, nil
+	l.page.aside = l.leaveAside(size)
+	return nil
+}
+
+// readCodes fills codes from the page, wherever that has them.
+func (p *page) readCodes(codes []uint32) error {
+	if p.aside == nil {
+		return readRuns(&p.codes, codes)
+	}
+	_, err := io.ReadFull(p.aside, vector.Cast[byte](codes))
+	return err
+}
+
+func (s *pageSource) openOverflow() (err error) {
+	if s.overflow == nil {
+		s.overflow, err = s.in.Scratch()
+	}
+	return err
+}
+
+func cannotSetAside(err error) error {
+	return fault.New(fault.SpillFailed, "cannot set a large page aside: %w", err)
+}
+
+// leaveAside frees a page's buffers, and gives the place of the bytes just written.
+func (l *leaf) leaveAside(size int64) *io.SectionReader {
+	s := l.pages.pageSource
+	for _, buffer := range []*[]byte{&l.pages.data, &s.stored} {
+		s.memory.Free(*buffer)
+		*buffer = nil
+	}
+	s.overflowBytes += size
+	return io.NewSectionReader(s.overflow, s.overflowBytes-size, size)
 }
 
 // levelBytes measures what stands before the values of a page.

@@ -27,7 +27,7 @@ type page struct {
 	isCoded bool
 	codes   runs
 	plain   plain
-	aside   *io.SectionReader // the plain values, if they are in the temporary file
+	aside   *io.SectionReader // the plain values or the codes, if they are in the temporary file
 	asideAt int64
 }
 
@@ -62,7 +62,11 @@ func (l *leaf) nextPage() (bool, error) {
 			repeated, defined := h.levelSizes()
 			err = l.start(h, data[:repeated], data[repeated:repeated+defined], data[repeated+defined:])
 		}
-		if l.page.aside = aside; err != nil {
+		// The second bound keeps long runs from filling the disk.
+		if l.page.aside = aside; err == nil && l.page.isCoded && l.page.left > 0 && h.size() > max(l.pages.mostPageBytes, l.page.left/8) {
+			err = l.setCodesAside()
+		}
+		if err != nil {
 			return false, err
 		}
 	}
