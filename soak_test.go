@@ -78,7 +78,10 @@ func TestSoak(t *testing.T) {
 					got = answer(ctx, f)
 					timer.Stop()
 				case 2:
-					for range f.Rows(ctx) {
+					for _, err := range f.Rows(ctx) {
+						if err != nil {
+							got = err.Error()
+						}
 						break
 					}
 				case 3:

@@ -6,14 +6,16 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"time"
 
 	capi "github.com/duckdb/duckdb-go/v2/mapping"
 )
 
 // DB is one connection to an in-memory catalog, to which files are attached.
 type DB struct {
-	db   capi.Database
-	conn capi.Connection
+	db      capi.Database
+	conn    capi.Connection
+	timeout time.Duration
 }
 
 // Options left at zero keep DuckDB's defaults.
@@ -21,11 +23,12 @@ type Options struct {
 	Threads     int
 	MemoryBytes int64
 	TempDir     string
+	Timeout     time.Duration // for each statement
 }
 
 // Open starts DuckDB in UTC, with only the extensions that are built in.
 func Open(o Options) (*DB, error) {
-	d := &DB{}
+	d := &DB{timeout: o.Timeout}
 	if capi.Open(":memory:", &d.db) != capi.StateSuccess || capi.Connect(d.db, &d.conn) != capi.StateSuccess {
 		return nil, errors.New("cannot start DuckDB")
 	}
@@ -54,6 +57,9 @@ func (d *DB) Close() {
 
 // Exec runs statements. A query's whole result is materialized, then dropped.
 func (d *DB) Exec(sql string) error {
+	if d.timeout > 0 {
+		defer time.AfterFunc(d.timeout, func() { capi.Interrupt(d.conn) }).Stop()
+	}
 	var result capi.Result
 	defer capi.DestroyResult(&result)
 	if capi.Query(d.conn, sql, &result) != capi.StateSuccess {

@@ -15,7 +15,10 @@ import (
 	"github.com/colpack/colpack/internal/tuning"
 )
 
-const queryTimeout = time.Minute
+const (
+	queryTimeout  = time.Minute
+	oracleTimeout = 20 * time.Second // DuckDB has been seen to hang; the query then counts as refused
+)
 
 // refusal is the error for a query that DuckDB does not answer.
 type refusal struct{ error }

@@ -60,7 +60,7 @@ type engines struct {
 }
 
 func openEngines(dir string) (*engines, error) {
-	oracle, err := duck.Open(duck.Options{Threads: 1, MemoryBytes: 2 * colpack.GB, TempDir: filepath.Join(dir, "duck-spill")})
+	oracle, err := duck.Open(duck.Options{Threads: 1, Timeout: oracleTimeout, MemoryBytes: 2 * colpack.GB, TempDir: filepath.Join(dir, "duck-spill")})
 	if err != nil {
 		return nil, err
 	}

@@ -106,6 +106,14 @@ func (g *generator) frameAggregate(c chain) (call string, k kind, sql func(over 
 
 type frame = *colpack.Frame
 
+func sortSQL(order string) string {
+	return "select * replace (row_number() over (order by " + order + ", place) as place) from %"
+}
+
+func (c chain) sorted(keys []any, order string) chain {
+	return c.then(func(f frame) frame { return f.Sort(keys...) }, "Sort("+order+")", sortSQL(order))
+}
+
 func (g *generator) step(c chain) chain {
 	name, key := g.alias("k"), pick(g.dice, c.columns...)
 	switch g.roll(11) {
@@ -118,11 +126,10 @@ func (g *generator) step(c chain) chain {
 		return c.with(name, k).then(func(f frame) frame { return f.Derive(name, value) }, "Derive("+name+", "+value+")", "select *, "+value+" as "+name+" from %")
 	case 3:
 		keys, order := g.sortKeys(c)
-		sql := "select * replace (row_number() over (order by " + order + ", place) as place) from %"
 		if g.oneIn(2) {
-			return c.then(func(f frame) frame { return f.TopK(7, keys...) }, "TopK(7, "+order+")", "from ("+sql+") where place <= 7")
+			return c.then(func(f frame) frame { return f.TopK(7, keys...) }, "TopK(7, "+order+")", "from ("+sortSQL(order)+") where place <= 7")
 		}
-		return c.then(func(f frame) frame { return f.Sort(keys...) }, "Sort("+order+")", sql)
+		return c.sorted(keys, order)
 	case 4:
 		n, skip := pick[int64](g.dice, 3, 20, 200), pick[int64](g.dice, 0, 0, 1)
 		return c.then(func(f frame) frame { return f.Offset(skip).Limit(n) }, fmt.Sprintf("Offset(%d).Limit(%d)", skip, n),
@@ -199,6 +206,12 @@ func (g *generator) joinStep(c chain, prefix string) chain {
 		return c
 	}
 	kind := pick(g.dice, colpack.Inner, colpack.Left, colpack.Right, colpack.Full, colpack.Semi, colpack.Anti, colpack.NotExists)
+	var method colpack.JoinMethod
+	if kind != colpack.Semi && kind != colpack.Anti && kind != colpack.NotExists {
+		if method = pick(g.dice, method, method, colpack.Hash, colpack.Merge); method == colpack.Merge {
+			c, right = c.sorted([]any{l}, l), right.sorted([]any{r}, r)
+		}
+	}
 	keys, out := "(select "+r+" from ("+right.sql+") b", c
 	switch kind {
 	case colpack.Semi:
@@ -217,9 +230,9 @@ func (g *generator) joinStep(c chain, prefix string) chain {
 		out.sql = fmt.Sprintf("select %s, row_number() over (order by a.place, b.place) as place from (%s) a %s join (%s) b on a.%s = b.%s", items, c.sql, word, right.sql, l, r)
 		out.rows = (c.rows + 1) * (right.rows + 1)
 	}
-	out.steps += fmt.Sprintf(".JoinWith(%s, kind %d, %s = %s)", right.steps, kind, l, r)
+	out.steps += fmt.Sprintf(".JoinWith(%s, kind %d, method %d, %s = %s)", right.steps, kind, method, l, r)
 	out.frame = func(db *colpack.DB) frame {
-		return c.frame(db).JoinWith(right.frame(db), colpack.JoinOptions{Kind: kind, On: []string{l}, RightOn: []string{r}, Prefix: prefix})
+		return c.frame(db).JoinWith(right.frame(db), colpack.JoinOptions{Kind: kind, On: []string{l}, RightOn: []string{r}, Prefix: prefix, Method: method})
 	}
 	return out
 }

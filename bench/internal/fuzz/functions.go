@@ -21,7 +21,8 @@ var probes = []string{
 	"{cast|try_cast}({N} as " + anyType + ")", "{cast|try_cast}({s} as " + anyType + ")", "{b}::" + anyType, "{cast|try_cast}({T} as " + anyTime + ")",
 	"{cast|try_cast}({s} as " + anyTime + ")", "{cast|try_cast}({s} as {interval|uuid|blob|integer[]|varchar[]|" + labelType + "})", "{?}::varchar", "[{?}]::varchar",
 	"struct_pack(a := {?})::varchar", "{cast|try_cast}({l} as {tinyint|varchar|double}[])", "{cast|try_cast}({m} as integer[])",
-	"{cast|try_cast}({r} as struct(a {tinyint|varchar}, b {varchar|integer}))", "{p}::map(varchar, {bigint|varchar})", "{u}::blob", "{e} {=|<>} {s}",
+	"{cast|try_cast}({r} as struct(a {tinyint|varchar}, b {varchar|integer}))", "{p}::map(varchar, {bigint|varchar})", "{u}::blob", "try_cast({e} as {integer|enum('mid', 'low')})",
+	"try_cast({s} as {integer[][]|struct(a integer, b varchar)|map(varchar, integer)})", "date_trunc('" + units + "', {v})", "{e} {=|<>} {s}",
 
 	"{abs|sign|floor|ceil|ceiling|trunc|round|even}({N})", "{round|trunc}({N}, {-2|-1|0|1|2|5|20})", "{round|trunc}({f}, ({i} % 5)::integer)", "{round_even|roundbankers}({f}, {0|1})",
 	"{fdiv|fmod}({f}, {f})", "{sqrt|cbrt|exp|ln|log|log10|log2|gamma|lgamma|degrees|radians}({N})", "log({f}, {f})", "pi() * {i}",

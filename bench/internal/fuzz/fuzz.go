@@ -18,6 +18,7 @@ const (
 	queriesPerSeed      = 500
 	queriesPerLargeSeed = 60
 	seedsPerLargeSeed   = 4
+	seedsPerHugeSeed    = 20
 )
 
 // Options says what to run.
@@ -84,7 +85,7 @@ func newDice(seed uint64, stream int) *dice {
 func tablesOf(seed uint64) (_ []table, large bool) {
 	d := newDice(seed, 0)
 	large = seed%seedsPerLargeSeed == 0
-	return append([]table{newEdgeTable(d)}, newTables(d, large)...), large
+	return append([]table{newEdgeTable(d)}, newTables(d, seed)...), large
 }
 
 func (f *fuzzer) runSeed(ctx context.Context, seed uint64) error {

@@ -75,19 +75,24 @@ func (t table) history() string {
 	return fmt.Sprintf("# %s is %s, written in %d parts, less the rows deleted.\n", t.name, t.storage, t.parts)
 }
 
+// maxLargeRows bounds the tables that any query may read. Larger ones are for shapes alone.
+const maxLargeRows = 140_000
+
 // newTables makes two tiny tables, a small one and one that may end at the edge
-// of a mask word, a batch or, if it is to be large, a chunk.
-func newTables(d *dice, large bool) []table {
+// of a mask word, a batch or a chunk.
+func newTables(d *dice, seed uint64) []table {
 	sizes := []int{
 		pick(d, 5, 12, 20, 20), pick(d, 9, 9, 30, 30, 40, 40, 63, 63, 64, 64, 65, 65, 1, 0), pick(d, 100, 127, 129, 300),
 		pick(d, 200, 500, 1000, 1025, 2047),
 	}
-	if large {
-		sizes[3] = pick(d, 5000, 8191, 8192, 8193, 20000, 20000, 65535, 65536, 65537, 140000)
+	if seed%seedsPerHugeSeed == 0 {
+		sizes[3] = 660_000
+	} else if seed%seedsPerLargeSeed == 0 {
+		sizes[3] = pick(d, 5000, 8191, 8192, 8193, 20000, 20000, 65535, 65536, 65537, maxLargeRows, maxLargeRows)
 	}
 	tables := make([]table, len(sizes))
 	for i, rows := range sizes {
-		id := pick(d, "i", "i", "i", "i::integer", "i * 3 - 6", "i * 7919 % 140009", "case when i < 9 then i else i * 15013 end")
+		id := pick(d, "i", "i", "i", "i::integer", "i * 3 - 6", "i * 7919 % 700001", "case when i < 9 then i else i * 15013 end")
 		t := table{
 			name: fmt.Sprint("t", i), rows: rows, columns: []column{{name: "id", sql: id, kind: integer}},
 			storage: asDataset, parts: pick(d, 1, 1, 2, 3), widened: d.oneIn(3),
@@ -99,7 +104,7 @@ func newTables(d *dice, large bool) []table {
 		}
 		for k := range kinds {
 			// Parquet has no type that holds every interval.
-			if (k <= extreme || !d.oneIn(3) && (rows < 10000 || d.oneIn(3))) && (k != interval || t.storage != asParquet) {
+			if (k <= extreme || !d.oneIn(3) && (rows < 10000 || rows <= maxLargeRows && d.oneIn(3))) && (k != interval || t.storage != asParquet) {
 				add(k)
 			}
 		}

@@ -27,9 +27,14 @@ type probe struct{ template, call, table string }
 func write(tables []table, choices *tape, random *rand.Rand) trial {
 	g := generator{dice: &dice{random: random, tape: choices}, tables: tables[1:]}
 	if last := tables[len(tables)-1]; last.rows > maxAnswerRows {
+		if last.rows > maxLargeRows || g.oneIn(2) {
+			return trial{sql: g.shape()}
+		}
 		g.tables = append(slices.Clip(g.tables), last, last, last)
 	}
 	switch g.roll(20) {
+	case 13:
+		return trial{sql: g.shape()}
 	case 14:
 		return trial{sql: g.inStoredOrder(), inOrder: true}
 	case 15:

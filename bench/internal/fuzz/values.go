@@ -24,7 +24,7 @@ func sequence(d *dice, n int) string {
 
 func storedValues(d *dice, k kind) string {
 	values := presentValues(d, k)
-	present := pick(d, "i % 3 > 0", "i % 7 > 0", sequence(d, 10)+" < 9", "i <> 2", "i // 70 % 2 = 0", "i % 50 < 4", "i % 11 > 0", "i < 9 or i > 8191")
+	present := pick(d, "i % 3 > 0", "i % 7 > 0", sequence(d, 10)+" < 9", "i <> 2", "i // 70 % 2 = 0", "i % 50 < 4", "i % 11 > 0", "i % 211 < 2", "i < 9 or i > 8191")
 	if !d.oneIn(2) {
 		return values
 	}
@@ -94,7 +94,7 @@ func presentValues(d *dice, k kind) string {
 	return from(
 		oneOf(d, "varchar", "a", "", "ab", "B", "b a", "é山🌲", "a%_", " a "),
 		oneOf(d, "varchar", "twelve bytes", "twelve bytes.", "twelve byte", "fifteen bytes..", "fifteen bytes...", "seven b", "seven by"),
-		"$::varchar", "$::varchar", "'a' || $", "lpad($::varchar, 9, '0')", "md5($::varchar)",
+		"$::varchar", "$::varchar", "'a' || $", "'part ' || i // 40000 || ' of ' || $ % 3000", "lpad($::varchar, 9, '0')", "md5($::varchar)",
 		"'https://example.com/a/' || $ || '/pääge?b=' || i % 3",
 		fmt.Sprintf("repeat('ab ', %s %% %d) || $", sequence(d, 100), pick(d, 7, 7, 100)))
 }
@@ -147,7 +147,7 @@ var edges = [kinds][]string{
 	text: {
 		"varchar||a|A|ab|abc|aXbXc| a |é|É|ǅß|İı|é山🌲|a%_|%|_|\\|a\\|.|a,b|a\"b|it''s|ab ab ab ab ab ab ab ab ab ab ab ab|%41+%zz|e\u0301o",
 		"varchar|0|1|-1|+7| 12 |1.5|-0.5|1e3|.5|5.|1_000|0x1F|127|128|99999999999|nan|-inf|true|F|t|x||00ff|YQ==|1e400",
-		"varchar|2024-02-29|2023-02-29|2024-2-3|2024-02-29 12:00|2024-02-29T01:02:03.456789Z|2024-02-29 23:59:59+05:30|12:34:56|24:00:00|1 day|-2 hours 3 minutes|1.5 months|infinity|0001-01-01|[1, 2]|[a, NULL]|[]|low",
+		"varchar|2024-02-29|2023-02-29|2024-2-3|2024-02-29 12:00|2024-02-29T01:02:03.456789Z|2024-02-29 23:59:59+05:30|12:34:56|24:00:00|1 day|-2 hours 3 minutes|1.5 months|infinity|0001-01-01|[1, 2]|[a, NULL]|[]|[[1], [2, 3]]|{a: 1, b: x y}|{a=1, b=2}|[\"a,b\", ''c'']|low",
 	},
 	date: {"date|1970-01-01|1969-12-31|2024-02-29|2023-01-31|2021-01-03|2018-12-31|2000-12-31|1900-03-01|0001-01-01|9999-12-31|1582-10-10|0044-03-15 (BC)|12345-06-07|infinity|-infinity"},
 	timestamp: {
