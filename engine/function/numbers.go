@@ -24,7 +24,7 @@ func numberFunctions() []definition {
 		{"floor", "x", "Rounds down.", roundTo(down)},
 		{"ceil ceiling", "x", "Rounds up.", roundTo(up)},
 		{"even", "x", "Rounds away from zero to an even number.", ofFloat(func(x float64) float64 {
-			return math.Copysign(2*math.Ceil(math.Abs(x)/2), x)
+			return math.Copysign(2*math.Ceil(math.Ceil(math.Abs(x))/2), x)
 		})},
 		{"fdiv", "x, y", "The quotient, rounded down.", overloads(pure2(func(x, y float64) float64 { return math.Floor(x / y) }))},
 		{"fmod", "x, y", "The remainder, with the sign of `y`.", overloads(pure2(func(x, y float64) float64 { return x - float64(y*math.Floor(x/y)) }))},

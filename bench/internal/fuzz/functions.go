@@ -34,7 +34,7 @@ var probes = []string{
 	"concat({?}, {s}, {N})", "concat_ws({s}, {s}, {i}, {a})", "{substring|substr}({s}, {i})", "substring({s} from {i} for {i})", "{left|right}({s}, {i})",
 	"{lpad|rpad}({s}, ({i} % 20)::integer, {s})", "position({s} in {s})", "{strpos|instr|contains|starts_with|prefix|ends_with|suffix}({s}, {s})", "{s} ^@ {s}",
 	"{replace|translate}({s}, {s}, {s})", "repeat({s}, {i} % 5)", "split_part({s}, {s}, {i})", "{string_split|str_split|string_to_array|split}({s}, coalesce({s}, ','))",
-	"chr({i}::integer)", "{levenshtein|editdist3}({s}, {s})", "{hamming|mismatches}({s}, {s})", "{s}[{i}]", "{s}[{i}:{i}]",
+	"chr({i}::integer)", "{levenshtein|editdist3}({s}, {s})", "{hamming|mismatches}({s} || 'a', 'b' || {s})", "{s}[{i}]", "{s}[{i}:{i}]",
 	"printf('{%d|%5d|%-5d.|%05d|%x|%,d|%+d}', {i})", "printf('{%s|%5s|%.2s|%-4s.}', {s})", "printf('{%f|%.2f|%8.1f|%e|%g}', {g}::double)",
 	"format('{} and {}', {s}, {i})", "format('{:.2f} {:>6} {:,}', {d}::double, {s}, {i})", "format('{}', {?})",
 
