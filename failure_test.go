@@ -156,8 +156,8 @@ func diskFaults() []diskFault {
 	return faults
 }
 
-// strike fails the nth file operation of do. It describes that one, unless there were fewer.
-func (f diskFault) strike(t *testing.T, n int, do func() error) (struck string, err error) {
+// strike fails the nth file operation of do. It gives that one, unless there were fewer.
+func (f diskFault) strike(t *testing.T, n int, do func() error) (struck vfs.Change, err error) {
 	var mu sync.Mutex
 	restore := vfs.Intercept(func(c vfs.Change) error {
 		mu.Lock()
@@ -168,7 +168,7 @@ func (f diskFault) strike(t *testing.T, n int, do func() error) (struck string, 
 		if n--; n > 0 || n < 0 && !f.lasting {
 			return nil
 		} else if n == 0 {
-			struck = fmt.Sprintf("%+v at %s %s", f, c.Op, c.Path)
+			struck = vfs.Change{Op: c.Op, Path: c.Path}
 		}
 		if file, err := os.OpenFile(c.Path, os.O_WRONLY|os.O_APPEND, 0); err == nil { // a spill file has no name
 			if _, err := file.Write(c.Data[:len(c.Data)/2]); errors.Join(err, file.Close()) != nil {
@@ -201,7 +201,7 @@ func TestEachFileOperationMayFail(t *testing.T) {
 			for n := 1; ; n++ {
 				folder := copyOf(t, state)
 				struck, err := fault.strike(t, n, func() error { return change.do(folder) })
-				if struck == "" {
+				if struck.Op == "" {
 					if succeed(t, err); n == 1 {
 						t.Errorf("%s has no operation for %+v", change.name, fault)
 					}
@@ -209,15 +209,18 @@ func TestEachFileOperationMayFail(t *testing.T) {
 				}
 				trials++
 				wantNothingHeld(t, db, folder, goroutines)
+				if err == nil && struck.Op != vfs.OpRead && struck.Op != vfs.OpRemove { // cleaning is a best effort
+					t.Errorf("%s overlooked that %v failed", change.name, struck)
+				}
 				made, want := err == nil || strings.Contains(err.Error(), "is committed"), before
 				if made {
 					want = after
 				}
 				if got := contents(t, db, folder); got != want || err != nil && !errors.Is(err, fault.err) || errors.Is(err, colpack.ErrCorrupt) {
-					t.Errorf("%s with %s gave %v and %q, want %q", change.name, struck, err, got, want)
+					t.Errorf("%s with %+v at %v gave %v and %q, want %q", change.name, fault, struck, err, got, want)
 				}
 				if left := filesIn(t, folder); !made && !fault.lasting && len(left) != len(filesIn(t, state)) {
-					t.Errorf("%s with %s left\n%s", change.name, struck, strings.Join(left, "\n"))
+					t.Errorf("%s with %+v at %v left\n%s", change.name, fault, struck, strings.Join(left, "\n"))
 				} else if len(left) != len(filesIn(t, next)) && (made || fault.lasting) {
 					wantNoLeavings(t, db, folder)
 				}
@@ -250,9 +253,9 @@ func TestEachSpillOperationMayFail(t *testing.T) {
 				return err
 			})
 			if err == nil && strings.TrimSpace(got) != want || err != nil && (!errors.Is(err, colpack.ErrSpillFailed) || !errors.Is(err, syscall.ENOSPC)) {
-				t.Fatalf("%s with %s gave %v and %q", query, struck, err, got)
+				t.Fatalf("%s with a fault at %v gave %v and %q", query, struck, err, got)
 			}
-			if wantNothingHeld(t, db, folder, goroutines); struck == "" {
+			if wantNothingHeld(t, db, folder, goroutines); struck.Op == "" {
 				break
 			}
 			trials++
