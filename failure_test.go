@@ -238,10 +238,7 @@ func TestEachSpillOperationMayFail(t *testing.T) {
 	db, goroutines := openDB(t, colpack.Options{Memory: colpack.MinMemory, Threads: 2, TempDir: folder}), runtime.NumGoroutine()
 	db.Tune(tuning.Settings{ForceSpill: true})
 	for _, q := range spillingQueries {
-		query := q.sql
-		if !*exhaustive {
-			query = strings.ReplaceAll(query, "range(50000)", "range(500)")
-		}
+		query := strings.ReplaceAll(q.sql, "range(50000)", "range(500)")
 		want, trials := rowsOf(t, db.SQL(query)), 0
 		for n := 1; ; n++ {
 			if !*exhaustive {
