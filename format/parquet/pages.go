@@ -14,6 +14,7 @@ import (
 	"github.com/apache/arrow-go/v18/parquet/file"
 	"github.com/apache/arrow-go/v18/parquet/metadata"
 	"github.com/apache/thrift/lib/go/thrift"
+	"github.com/klauspost/compress/snappy"
 	"github.com/klauspost/compress/zstd"
 
 	"github.com/colpack/colpack/format/arrow"
@@ -217,6 +218,11 @@ func (p *pages) nextHeader() (*header, error) {
 }
 
 func (p *pages) decompress(dst, src []byte) (_ []byte, err error) {
+	if p.codec == compress.Codecs.Snappy { // which would allocate whatever length it claims
+		if length, _ := snappy.DecodedLen(src); length > len(dst) {
+			return nil, errors.New("a page is longer than its header says")
+		}
+	}
 	if p.codec != compress.Codecs.Zstd {
 		codec, err := compress.GetCodec(p.codec)
 		if err != nil {
