@@ -3,7 +3,6 @@ package colpackbeam
 import (
 	"bytes"
 	"context"
-	"io"
 	"reflect"
 
 	"github.com/apache/arrow-go/v18/arrow"
@@ -44,10 +43,26 @@ func decodeBatch(data []byte) (Batch, error) {
 		return Batch{}, err
 	}
 	record, err := r.Read()
-	if err == io.EOF {
-		err = io.ErrUnexpectedEOF
-	}
 	return Batch{record}, err
+}
+
+// exportTo passes copies of the engine's batches to send.
+func exportTo(send func(Batch) error, columns types.Schema) func(*vector.Batch) error {
+	const maxBatchBytes = 4 << 20
+	schema := arrowformat.ExportSchema(columns)
+	var piece vector.Batch
+	return func(b *vector.Batch) error {
+		for rows := range piece.Pieces(b, maxBatchBytes) {
+			record, err := arrowformat.Export(schema, rows)
+			if err == nil {
+				err = send(Batch{record})
+			}
+			if err != nil {
+				return err
+			}
+		}
+		return nil
+	}
 }
 
 // valuesOf converts parameters by asking for them back, so that they mean what they do on one machine.

@@ -63,38 +63,32 @@ func (db *DB) Convert(ctx context.Context, s beam.Scope, sources []string, path 
 }
 
 func init() {
-	register.DoFn3x1[context.Context, []byte, func([]byte), error](&surveyFn{})
+	register.DoFn2x2[context.Context, []byte, []byte, error](&surveyFn{})
 	register.Function2x2(decide)
-	register.DoFn4x1[context.Context, []byte, []byte, func([]byte), error](&convertFn{})
+	register.DoFn3x2[context.Context, []byte, []byte, []byte, error](&convertFn{})
 }
 
 type surveyFn struct{ Options Options }
 
-func (f *surveyFn) ProcessElement(ctx context.Context, share []byte, emit func([]byte)) error {
-	return attempt(f.Options, emit, func(emit func([]byte)) error {
-		survey, err := f.Options.worker().Survey(ctx, share)
-		if err == nil {
-			emit(survey)
-		}
-		return err
-	})
+func (f *surveyFn) ProcessElement(ctx context.Context, share []byte) ([]byte, error) {
+	return attempt(f.Options, func(bool) ([]byte, error) { return f.Options.worker().Survey(ctx, share) })
 }
 
 func decide(_ int, surveys elements) ([]byte, error) {
 	return stage.Decide(slices.Collect(each[stage.Survey](surveys)))
 }
 
+// NotePrefix starts each line of the log that tells of a choice made in reading files.
+const NotePrefix = "colpack: "
+
 type convertFn struct{ Options Options }
 
-func (f *convertFn) ProcessElement(ctx context.Context, survey, decision []byte, emit func([]byte)) error {
-	return attempt(f.Options, emit, func(emit func([]byte)) error {
+func (f *convertFn) ProcessElement(ctx context.Context, survey, decision []byte) ([]byte, error) {
+	return attempt(f.Options, func(bool) ([]byte, error) {
 		part, notes, err := f.Options.worker().Convert(ctx, survey, decision)
 		for _, note := range notes {
-			log.Warn(ctx, note)
+			log.Warn(ctx, NotePrefix+note)
 		}
-		if err == nil {
-			emit(part)
-		}
-		return err
+		return part, err
 	})
 }

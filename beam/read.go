@@ -92,7 +92,7 @@ func (*readFn) CreateTracker(r offsetrange.Restriction) *sdf.LockRTracker {
 
 func (f *readFn) ProcessElement(ctx context.Context, tracker *sdf.LockRTracker, _ []byte, emit func(Batch)) error {
 	for task := tracker.GetRestriction().(offsetrange.Restriction).Start; tracker.TryClaim(task); task++ {
-		if err := runTask(ctx, f.Task, task, nil, emit, sendBatches); err != nil {
+		if err := f.Task.run(ctx, task, each[stage.Packet](), nil, emit); err != nil {
 			return err
 		}
 	}

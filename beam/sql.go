@@ -27,7 +27,7 @@ func (db *DB) SQL(ctx context.Context, s beam.Scope, sql string, params colpack.
 	if err != nil {
 		return Rows{}, err
 	}
-	batches := addStages(s.Scope("colpack.SQL"), p, taskFn{Options: db.options, Job: job}, func(last taskFn) any { return &emitFn{last} })
+	_, batches := addStages(s.Scope("colpack.SQL"), p, taskFn{Options: db.options, Job: job})
 	return Rows{batches, arrowformat.ExportSchema(p.Schema)}, nil
 }
 
@@ -45,13 +45,13 @@ func (db *DB) WriteSQL(ctx context.Context, s beam.Scope, sql string, params col
 		return beam.PCollection{}, err
 	}
 	s = s.Scope("colpack.WriteSQL")
-	parts := addStages(s, p, taskFn{Options: db.options, Job: job}, func(last taskFn) any { return &storeFn{last, target} })
+	parts, _ := addStages(s, p, taskFn{Options: db.options, Job: job, Target: target})
 	return db.commit(s, target, parts), nil
 }
 
 // addStages makes each stage one grouping of packets by task, and one DoFn that runs a task. It
-// gives the output of the DoFn that last makes for the last stage.
-func addStages(s beam.Scope, p *stage.Plan, fn taskFn, last func(taskFn) any) beam.PCollection {
+// gives the outputs of the last.
+func addStages(s beam.Scope, p *stage.Plan, job taskFn) (parts, batches beam.PCollection) {
 	start := beam.Impulse(s)
 	outputs := make([]beam.PCollection, len(p.Stages))
 	for i, st := range p.Stages {
@@ -65,16 +65,12 @@ func addStages(s beam.Scope, p *stage.Plan, fn taskFn, last func(taskFn) any) be
 				addressed = append(addressed, beam.ParDo(s, &addressFn{in.FirstTask}, outputs[in.Stage]))
 			}
 		}
-		if broadcasts == nil {
-			broadcasts = []beam.PCollection{start} // which holds no packet
+		fn, tasks := job, beam.GroupByKey(s, beam.Flatten(s, addressed...))
+		if fn.Stage = i; broadcasts == nil {
+			outputs[i], batches = beam.ParDo2(s, &fn, tasks)
+		} else {
+			outputs[i], batches = beam.ParDo2(s, &broadcastTaskFn{fn}, tasks, beam.SideInput{Input: beam.Flatten(s, broadcasts...)})
 		}
-		fn.Stage = i
-		var run any = &sendFn{fn}
-		if i == len(p.Stages)-1 {
-			run = last(fn)
-		}
-		tasks := beam.GroupByKey(s, beam.Flatten(s, addressed...))
-		outputs[i] = beam.ParDo(s, run, tasks, beam.SideInput{Input: beam.Flatten(s, broadcasts...)})
 	}
-	return outputs[len(outputs)-1]
+	return outputs[len(outputs)-1], batches
 }

@@ -8,8 +8,6 @@ import (
 	"github.com/apache/beam/sdks/v2/go/pkg/beam/register"
 
 	"github.com/colpack/colpack/engine/stage"
-	arrowformat "github.com/colpack/colpack/format/arrow"
-	"github.com/colpack/colpack/internal/vector"
 )
 
 // elements is how Beam gives a group or a side input.
@@ -18,9 +16,8 @@ type elements = func(*[]byte) bool
 func init() {
 	register.DoFn2x0[[]byte, func(int64, []byte)](&seedFn{})
 	register.DoFn1x2[[]byte, int64, []byte](&addressFn{})
-	register.DoFn5x1[context.Context, int64, elements, elements, func([]byte), error](&sendFn{})
-	register.DoFn5x1[context.Context, int64, elements, elements, func([]byte), error](&storeFn{})
-	register.DoFn5x1[context.Context, int64, elements, elements, func(Batch), error](&emitFn{})
+	register.DoFn5x1[context.Context, int64, elements, func([]byte), func(Batch), error](&taskFn{})
+	register.DoFn6x1[context.Context, int64, elements, elements, func([]byte), func(Batch), error](&broadcastTaskFn{})
 	register.Iter1[[]byte]()
 	register.Emitter1[[]byte]()
 	register.Emitter1[Batch]()
@@ -43,32 +40,55 @@ func (f *addressFn) ProcessElement(packet []byte) (int64, []byte) {
 	return int64(f.FirstTask + stage.Packet(packet).Partition()), packet
 }
 
-// taskFn is what the DoFns that run tasks have in common.
+// taskFn runs the tasks of one stage. They give packets, but for those of the last stage, which
+// give parts of the target or, if there is none, batches.
 type taskFn struct {
 	Options Options
 	Job     []byte
 	Stage   int
+	Target  stage.Target
 }
 
-// work is one run of a task. It may call send from any goroutine.
-type work[T any] func(ctx context.Context, w *stage.Worker, p *stage.Plan, t stage.Task, send func(T) error) error
+func (f *taskFn) ProcessElement(ctx context.Context, task int64, own elements, emit func([]byte), emitBatch func(Batch)) error {
+	return f.run(ctx, task, each[stage.Packet](own), emit, emitBatch)
+}
 
-// runTask runs a task on its inputs, and passes what it makes to emit.
-func runTask[T any](ctx context.Context, f taskFn, number int64, inputs []elements, emit func(T), run work[T]) error {
+// broadcastTaskFn is taskFn with a side input. Only the stages that need one have it, since Prism
+// keeps a core busy for as long as such a bundle runs.
+type broadcastTaskFn struct{ Task taskFn }
+
+func (f *broadcastTaskFn) ProcessElement(ctx context.Context, task int64, own, broadcast elements, emit func([]byte), emitBatch func(Batch)) error {
+	return f.Task.run(ctx, task, each[stage.Packet](own, broadcast), emit, emitBatch)
+}
+
+func (f *taskFn) run(ctx context.Context, number int64, packets iter.Seq[stage.Packet], emit func([]byte), emitBatch func(Batch)) error {
 	w := f.Options.worker()
 	p, err := w.Resume(ctx, f.Job)
 	if err != nil {
 		return err
 	}
 	defer p.Close()
-	packets := each[stage.Packet](inputs...)
 	if f.Options.RunTwice {
 		packets = slices.Values(slices.Collect(packets))
 	}
 	t := stage.Task{Stage: p.Stages[f.Stage], Number: int(number), Packets: packets}
-	return attempt(f.Options, emit, func(emit func(T)) error {
-		return relay(ctx, emit, func(ctx context.Context, send func(T) error) error { return run(ctx, w, p, t, send) })
-	})
+	switch {
+	case f.Stage < len(p.Stages)-1:
+		counted := func(packet stage.Packet) {
+			shuffledBytes.Inc(ctx, int64(len(packet)))
+			emit(packet)
+		}
+		return relay(ctx, f.Options, counted, func(ctx context.Context, send func(stage.Packet) error) error { return w.Send(ctx, t, send) })
+	case f.Target.Path == "":
+		return relay(ctx, f.Options, emitBatch, func(ctx context.Context, send func(Batch) error) error {
+			return w.Emit(ctx, t, exportTo(send, p.Schema))
+		})
+	}
+	part, err := attempt(f.Options, func(bool) (stage.Part, error) { return w.Write(ctx, t, f.Target, p.Schema) })
+	if err == nil {
+		emit(part)
+	}
+	return err
 }
 
 // each yields the elements that are not empty.
@@ -85,25 +105,29 @@ func each[T ~[]byte](inputs ...elements) iter.Seq[T] {
 }
 
 // attempt runs work: under RunTwice after a run whose output is lost, as a failed bundle's is.
-func attempt[T any](o Options, emit func(T), work func(emit func(T)) error) error {
+func attempt[T any](o Options, work func(isLost bool) (T, error)) (T, error) {
 	if o.RunTwice {
-		if err := work(func(T) {}); err != nil {
-			return err
+		if lost, err := work(true); err != nil {
+			return lost, err
 		}
 	}
-	return work(emit)
+	return work(false)
 }
 
-// relay calls emit on the bundle's own goroutine, since it runs later transforms and reports their
-// failures by a panic.
-func relay[T any](ctx context.Context, emit func(T), produce func(context.Context, func(T) error) error) error {
+// relay attempts produce, which sends from any goroutine. It calls emit on the bundle's own, since
+// that runs later transforms and reports their failures by a panic.
+func relay[T any](ctx context.Context, o Options, emit func(T), produce func(context.Context, func(T) error) error) error {
 	ctx, cancel := context.WithCancel(ctx)
 	items, failure := make(chan T), error(nil)
 	go func() {
 		defer close(items)
-		failure = produce(ctx, func(item T) error {
-			items <- item
-			return ctx.Err()
+		_, failure = attempt(o, func(isLost bool) (none struct{}, err error) {
+			return none, produce(ctx, func(item T) error {
+				if !isLost {
+					items <- item
+				}
+				return ctx.Err()
+			})
 		})
 	}()
 	defer func() {
@@ -115,60 +139,4 @@ func relay[T any](ctx context.Context, emit func(T), produce func(context.Contex
 		emit(item)
 	}
 	return failure
-}
-
-// sendFn runs the tasks of any stage but the last.
-type sendFn struct{ Task taskFn }
-
-func (f *sendFn) ProcessElement(ctx context.Context, task int64, own, broadcast elements, emit func([]byte)) error {
-	counted := func(p stage.Packet) {
-		shuffledBytes.Inc(ctx, int64(len(p)))
-		emit(p)
-	}
-	return runTask(ctx, f.Task, task, []elements{own, broadcast}, counted,
-		func(ctx context.Context, w *stage.Worker, _ *stage.Plan, t stage.Task, send func(stage.Packet) error) error {
-			return w.Send(ctx, t, send)
-		})
-}
-
-// storeFn runs those of the last stage into parts of a dataset.
-type storeFn struct {
-	Task   taskFn
-	Target stage.Target
-}
-
-func (f *storeFn) ProcessElement(ctx context.Context, task int64, own, broadcast elements, emit func([]byte)) error {
-	return runTask(ctx, f.Task, task, []elements{own, broadcast}, emit,
-		func(ctx context.Context, w *stage.Worker, p *stage.Plan, t stage.Task, send func([]byte) error) error {
-			part, err := w.Write(ctx, t, f.Target, p.Schema)
-			if err != nil {
-				return err
-			}
-			return send(part)
-		})
-}
-
-// emitFn runs those of the last stage into batches.
-type emitFn struct{ Task taskFn }
-
-func (f *emitFn) ProcessElement(ctx context.Context, task int64, own, broadcast elements, emit func(Batch)) error {
-	return runTask(ctx, f.Task, task, []elements{own, broadcast}, emit, sendBatches)
-}
-
-func sendBatches(ctx context.Context, w *stage.Worker, p *stage.Plan, t stage.Task, send func(Batch) error) error {
-	const maxBatchBytes = 4 << 20
-	schema := arrowformat.ExportSchema(p.Schema)
-	var piece vector.Batch
-	return w.Emit(ctx, t, func(b *vector.Batch) error {
-		for rows := range piece.Pieces(b, maxBatchBytes) {
-			record, err := arrowformat.Export(schema, rows)
-			if err != nil {
-				return err
-			}
-			if err := send(Batch{record}); err != nil {
-				return err
-			}
-		}
-		return nil
-	})
 }

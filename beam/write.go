@@ -68,8 +68,7 @@ func (db *DB) Write(ctx context.Context, s beam.Scope, rows Rows, path string, o
 func init() {
 	register.DoFn3x1[context.Context, Batch, func([]byte), error](&writeFn{})
 	register.DoFn2x2[context.Context, []byte, []byte, error](&emptyPartFn{})
-	register.DoFn4x1[context.Context, int, elements, func(int64), error](&commitFn{})
-	register.Emitter1[int64]()
+	register.DoFn3x2[context.Context, int, elements, int64, error](&commitFn{})
 }
 
 // partSpec says where parts go, and what columns they have.
@@ -111,7 +110,7 @@ type writeFn struct {
 func (f *writeFn) ProcessElement(ctx context.Context, b Batch, _ func([]byte)) error {
 	schema, err := arrowformat.ImportSchema(b.Schema(), b.RecordBatch)
 	if err == nil && f.writers == nil {
-		err = attempt(f.To.Options, func(any) {}, func(func(any)) error { return f.addWriter(ctx) })
+		f.schema, err = attempt(f.To.Options, func(bool) (types.Schema, error) { return f.addWriter(ctx) })
 	}
 	if err == nil && !types.Struct(schema...).Equal(types.Struct(f.schema...)) {
 		err = fault.New(fault.TypeMismatch, "a batch has the columns %s instead of %s", types.Struct(schema...), types.Struct(f.schema...))
@@ -127,12 +126,12 @@ func (f *writeFn) ProcessElement(ctx context.Context, b Batch, _ func([]byte)) e
 	return nil
 }
 
-func (f *writeFn) addWriter(ctx context.Context) error {
+func (f *writeFn) addWriter(ctx context.Context) (types.Schema, error) {
 	w, schema, err := f.To.start(ctx)
 	if err == nil {
-		f.writers, f.schema = append(f.writers, w), schema
+		f.writers = append(f.writers, w)
 	}
-	return err
+	return schema, err
 }
 
 func (f *writeFn) FinishBundle(emit func([]byte)) (err error) {
@@ -170,14 +169,11 @@ type commitFn struct {
 	Target  stage.Target
 }
 
-func (f *commitFn) ProcessElement(ctx context.Context, _ int, group elements, emit func(int64)) error {
+func (f *commitFn) ProcessElement(ctx context.Context, _ int, group elements) (rows int64, err error) {
 	parts := slices.Collect(each[stage.Part](group))
-	return attempt(f.Options, emit, func(emit func(int64)) error {
+	return attempt(f.Options, func(bool) (int64, error) {
 		result, err := f.Options.worker().Commit(ctx, f.Target, parts)
-		if err == nil {
-			writtenRows.Inc(ctx, result.Rows)
-			emit(result.Rows)
-		}
-		return err
+		writtenRows.Inc(ctx, result.Rows)
+		return result.Rows, err
 	})
 }

@@ -18,21 +18,23 @@ import (
 // beamSuite runs the two commands as users do. It does not link Beam.
 type beamSuite struct {
 	*programs
-	corpus   *corpus
-	beamPath string
-	runs     int
-	runTwice bool
-	check    bool
+	corpus    *corpus
+	beamPath  string
+	runs      int
+	beamFlags []string
+	check     bool
 }
 
 func (b *bench) beamCommand() *cobra.Command {
 	var s beamSuite
 	cmd := &cobra.Command{
-		Use: "beam", Short: "Run TPC-H through Beam on Prism, against one machine's answers and time", Args: cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error { return s.run(cmd.Context(), b) },
+		Use: "beam [-- FLAGS OF colpack-beam]", Short: "Run TPC-H through Beam on Prism, against one machine's answers and time",
+		RunE: func(cmd *cobra.Command, args []string) error {
+			s.beamFlags = args
+			return s.run(cmd.Context(), b)
+		},
 	}
 	cmd.Flags().IntVar(&s.runs, "runs", 5, "timed runs of query 1")
-	cmd.Flags().BoolVar(&s.runTwice, "run-twice", false, "run every task and the commit twice, and time nothing")
 	cmd.Flags().BoolVar(&s.check, "check", false, "only check answers and count bytes")
 	return cmd
 }
@@ -75,14 +77,14 @@ func (s *beamSuite) run(ctx context.Context, b *bench) (err error) {
 		}
 		r.note(q.name, err)
 	}
-	if first := queries[0]; first.name == "1" && !s.check && !s.runTwice {
-		r.note("timing", s.time(first))
+	if len(queries) > 0 && queries[0].name == "1" && !s.check {
+		r.note("timing", s.time(queries[0]))
 	}
 	return r.err()
 }
 
 func (s *beamSuite) argv(args ...string) []string {
-	return slices.Concat([]string{s.beamPath, "--dir", s.corpus.dirs[0], "--temp_dir", s.scratchDir}, s.flags, args)
+	return slices.Concat([]string{s.beamPath, "--dir", s.corpus.dirs[0], "--temp_dir", s.scratchDir}, s.flags, s.beamFlags, args)
 }
 
 // answer writes the result of q to path, and prints its row of the table.
@@ -99,7 +101,7 @@ func (s *beamSuite) answer(q query, path string) error {
 	if err != nil {
 		return err
 	}
-	stats, err := output("query", "--stats", "--run_twice="+strconv.FormatBool(s.runTwice), "--output", path, "--", q.sql)
+	stats, err := output("query", "--stats", "--output", path, "--", q.sql)
 	if err != nil {
 		return err
 	}

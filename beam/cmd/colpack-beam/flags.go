@@ -45,7 +45,7 @@ func (c *command) flags() *flag.FlagSet {
 	f.Func("broadcast", "largest `size` of a join's side that every task gets whole (default 64MiB)", sizeIn(&c.options.BroadcastBytes))
 	f.BoolVar(&c.options.RunTwice, "run_twice", false, "rehearse retries: run every task and the commit twice")
 	f.BoolVar(&c.stats, "stats", false, "print the pipeline's counters on standard error")
-	f.StringVar(&c.logLevel, "log_level", "warn", "of Beam's log: debug, info, warn or error")
+	f.StringVar(&c.logLevel, "log_level", "", "of Beam's log: debug, info, warn or error (default info, but none for Prism in this process)")
 	return f
 }
 

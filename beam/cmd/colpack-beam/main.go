@@ -3,10 +3,13 @@
 package main
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"flag"
 	"fmt"
 	"io"
+	"log/slog"
 	"os"
 	"os/signal"
 
@@ -40,8 +43,11 @@ func main() {
 		own.PrintDefaults()
 	}
 	args, _ := parse(flag.CommandLine, os.Args[1:]) // which exits by itself
-	log.LogKind, log.LogLevel = "text", c.logLevel
+	log.LogLevel = cmp.Or(c.logLevel, "info")
 	beam.Init() // in a worker, this never returns
+	if c.logLevel == "" && inProcess() {
+		slog.SetDefault(slog.New(&notes{Handler: slog.DiscardHandler, out: os.Stderr}))
+	}
 
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
 	defer stop()
@@ -88,5 +94,5 @@ func (c *command) run(ctx context.Context, args []string, stdout, stderr io.Writ
 	case len(args) == 1 && args[0] == "check":
 		return c.check(ctx)
 	}
-	return fmt.Errorf("give query SQL, explain SQL, convert SOURCE... DATASET, or check; --help says more")
+	return errors.New("give query SQL, explain SQL, convert SOURCE... DATASET, or check; --help says more")
 }

@@ -29,7 +29,7 @@ func TestCommand(t *testing.T) {
 		{[]string{"--dir", ".", "query", "--task_rows", "1", "--param", "skip=c", "--", totals}, "zone,total\na,1.5\nb,2.0\n"},
 		{[]string{"explain", totals, "--table", "trips=trips.colpack", "--task_rows=1", "--param", "skip=c"}, "stage 1, tasks=2:\n"},
 		{[]string{"query", "from trip", "--dir", "."}, "trips"},
-		{[]string{"query", "--dir", ".", "select sum(zone::int) from trips"}, `"a"`},
+		{[]string{"query", "--dir", ".", "select sum(zone::int) from trips"}, `error: cannot cast "a"`},
 		{[]string{"query"}, "give query SQL"},
 	} {
 		var c command
@@ -39,7 +39,7 @@ func TestCommand(t *testing.T) {
 			err = c.run(t.Context(), args, &out, &out)
 		}
 		if err != nil {
-			out.WriteString(err.Error())
+			out.WriteString("error: " + err.Error())
 		}
 		if !strings.Contains(out.String(), step.want) {
 			t.Errorf("%q gave %q, without %q", step.args, out.String(), step.want)

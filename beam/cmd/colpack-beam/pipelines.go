@@ -37,7 +37,7 @@ func (c *command) query(ctx context.Context, db *colpackbeam.DB, sql string) err
 	if strings.HasSuffix(strings.TrimRight(c.output, "/"), ".colpack") {
 		return write(c.output, c.write)
 	}
-	if inProcess := runner() == "prism" && *jobopts.Endpoint == "" && *jobopts.EnvironmentType == ""; *jobopts.Async || !inProcess && !jobopts.IsLoopback() {
+	if *jobopts.Async || !inProcess() && !jobopts.IsLoopback() {
 		return errors.New("workers elsewhere cannot hand back a result; give --output a dataset that they can reach, such as s3://bucket/result.colpack")
 	}
 	folder, err := os.MkdirTemp(c.options.TempDir, "colpack-beam-")
@@ -88,6 +88,10 @@ func (c *command) check(ctx context.Context) error {
 
 func runner() string { return cmp.Or(*runners.Runner, "prism") }
 
+func inProcess() bool {
+	return runner() == "prism" && *jobopts.Endpoint == "" && *jobopts.EnvironmentType == ""
+}
+
 func (c *command) execute(ctx context.Context, build func(beam.Scope) (beam.PCollection, error)) error {
 	p, s := beam.NewPipelineWithRoot()
 	if _, err := build(s); err != nil {
@@ -95,7 +99,7 @@ func (c *command) execute(ctx context.Context, build func(beam.Scope) (beam.PCol
 	}
 	result, err := beam.Run(ctx, runner(), p)
 	if err != nil || !c.stats || *jobopts.Async {
-		return err
+		return cause(err)
 	}
 	totals := colpackbeam.Counters(result)
 	for _, name := range []string{colpackbeam.ShuffledBytes, colpackbeam.WrittenRows} {
