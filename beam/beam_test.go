@@ -9,18 +9,11 @@ import (
 	"testing"
 
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
-	"github.com/apache/beam/sdks/v2/go/pkg/beam/log"
 	"github.com/apache/beam/sdks/v2/go/pkg/beam/runners/prism"
 
 	"github.com/colpack/colpack"
 	"github.com/colpack/colpack/internal/fault"
 )
-
-func TestMain(m *testing.M) {
-	log.LogLevel = "error"
-	beam.Init()
-	m.Run()
-}
 
 // fixture is two datasets, for one machine and for a pipeline that runs every task twice.
 type fixture struct {

@@ -125,7 +125,7 @@ func (o *outbox) keep(i int, b *vector.Batch) error {
 		}
 	}
 	// Slices grow by doubling, and encoding makes a copy.
-	if need := 3 * (o.bytes + bytes); need > o.heldBytes {
+	if need := 3*(o.bytes+bytes) + o.scratch.Bytes(); need > o.heldBytes {
 		if err := o.account.Reserve(int64(need - o.heldBytes)); err != nil {
 			return err
 		}

@@ -43,7 +43,7 @@ func newPacket(fields ...int) Packet {
 }
 
 func (p Packet) appendColumn(v *vector.Vector, scratch *encoding.Scratch) Packet {
-	encoder, start := encoding.NewEncoder(v.Type, encoding.Options{}), len(p)+8
+	encoder, start := encoding.NewEncoder(v.Type, encoding.Options{Alone: true}), len(p)+8
 	p = encoder.Append(le.AppendUint64(p, 0), v, scratch)
 	blockEnd := len(p)
 	p = encoder.Finish(p, scratch)

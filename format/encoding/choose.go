@@ -222,7 +222,7 @@ func (e *Encoder) keys(w *writer, keys *texts, moreFollow bool) {
 
 // texts writes strings without a dictionary.
 func (e *Encoder) texts(w *writer, t *texts, moreFollow bool) {
-	if e.symbols == nil && len(t.bytes) >= minTrainingBytes {
+	if e.symbols == nil && !e.options.Alone && len(t.bytes) >= minTrainingBytes {
 		expectedBytes := len(t.bytes)
 		if moreFollow {
 			expectedBytes *= 16

@@ -14,6 +14,8 @@ type Options struct {
 	// SharedBytes caps the memory of the column's dictionary, past which
 	// blocks encode alone. 0 means DefaultSharedBytes.
 	SharedBytes int
+	// Alone says that there will be one block, read once, which does not repay training symbols.
+	Alone bool
 }
 
 // DefaultSharedBytes is the default of Options.SharedBytes.
@@ -40,7 +42,7 @@ func NewEncoder(t types.Type, options Options) *Encoder {
 	options.SharedBytes = min(cmp.Or(options.SharedBytes, DefaultSharedBytes), 16*maxEntries)
 	e := &Encoder{t: t, options: options}
 	for _, f := range t.Fields() {
-		part := Options{options.Max, max(options.SharedBytes/len(t.Fields()), 1)}
+		part := Options{options.Max, max(options.SharedBytes/len(t.Fields()), 1), options.Alone}
 		e.children = append(e.children, NewEncoder(f.Type, part))
 	}
 	return e
