@@ -66,11 +66,10 @@ func TestWorkersInAnotherProcess(t *testing.T) {
 	}
 	f := newFixture(t)
 	f.useWorkerProcess()
-	_, err := f.local.Exec(t.Context(), "delete from trips where id % 5 = 0")
-	f.check(err)
+	f.check(f.local.Exec(t.Context(), "delete from trips where id % 5 = 0"))
 	const query = `select name, count(distinct now() + to_days(a.id - b.id)) clocks, sum(a.fare) total
 		from trips a join trips b using (id) join zones z on z.zone = b.zone where a.id > $least group by 1 order by 1`
-	_, err = f.run(func(s beam.Scope) (beam.PCollection, error) {
+	_, err := f.run(func(s beam.Scope) (beam.PCollection, error) {
 		defer f.add("trips", "select $1 as id, 1 as zone, 9999 as fare", 5000) // which the pipeline does not see
 		return f.db.WriteSQL(t.Context(), s, query, colpack.Params{"least": 9}, f.path("out"), WriteOptions{})
 	})

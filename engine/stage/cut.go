@@ -47,6 +47,9 @@ func (c *cutter) cut(node plan.Node) fragment {
 		return c.scan(n)
 	case *plan.Values:
 		return fragment{node: n, tasks: 1}
+	case *plan.Recursion: // with all the steps beneath it
+		c.alone[n] = "a recursive query"
+		return fragment{node: n, tasks: 1}
 	case *plan.Shared:
 		return c.shared(n)
 	case *plan.Filter, *plan.Unnest:

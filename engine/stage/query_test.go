@@ -103,6 +103,7 @@ func TestStepsSplit(t *testing.T) {
 		{query: "with s as materialized (select id, random() r from a) select count(*) from s x join s y on x.r = y.r and x.id = y.id"},
 		{query: "with s as materialized (select k, count(*) n from a group by k) select * from (from s union all from s) join b using (k)"},
 		{query: "select count(distinct t) from (select now() + to_days(id - id) t from a)"},
+		{query: "with recursive r(n) as (select max(id) from b union select k from r join b on id = n) from r join a on id = n", alone: "a recursive query"},
 		{query: "select k from a intersect all select k from b"},
 		{query: "select k from a except select k from b"},
 	} {
