@@ -100,11 +100,12 @@ func ascending(items []types.Value) []types.Value {
 }
 
 func descending(items []types.Value) []types.Value {
-	values := slices.IndexFunc(ascending(items), isNull)
-	if values < 0 {
-		values = len(items)
-	}
-	slices.Reverse(items[:values])
+	slices.SortStableFunc(items, func(a, b types.Value) int {
+		if a.Valid && b.Valid {
+			a, b = b, a
+		}
+		return types.Compare(a, b)
+	})
 	return items
 }
 

@@ -40,6 +40,9 @@ func numberFunctions() []definition {
 			if math.IsInf(x, 0) {
 				return math.Inf(1)
 			}
+			if isSubnormal(math.Abs(x)) {
+				return -ln(math.Abs(x))
+			}
 			y, _ := math.Lgamma(x)
 			return y
 		})},
@@ -76,10 +79,19 @@ func numberFunctions() []definition {
 
 // ln is right for the smallest numbers too, which math.Log on amd64 is not.
 func ln(x float64) float64 {
-	if x > 0 && x < 0x1p-1022 {
+	if isSubnormal(x) {
 		return math.Log(x*0x1p54) - 54*math.Ln2
 	}
 	return math.Log(x)
+}
+
+func isSubnormal(x float64) bool { return x > 0 && x < 0x1p-1022 }
+
+func power(x, y float64) float64 {
+	if isSubnormal(x) && y != math.Trunc(y) {
+		return math.Exp(y * ln(x))
+	}
+	return math.Pow(x, y)
 }
 
 // log10 is exact at the powers of ten, which math.Log10 is not.

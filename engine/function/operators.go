@@ -1,7 +1,5 @@
 package function
 
-import "math"
-
 func operators() []definition {
 	return []definition{
 		{"+ add", "a + b", "Adds numbers, or days to a date, an interval to a date, time, timestamp or interval, or a time to a date.",
@@ -13,7 +11,7 @@ func operators() []definition {
 			either(divide, intervalQuotient())},
 		{"// divide", "a // b", "Divides integers, truncating toward zero. Division by zero is an error.", integerDivide},
 		{"% mod", "a % b", "The remainder, with the sign of `a`.", remainder},
-		{"^ ** pow power", "a ^ b", "Raises to a power.", overloads(pure2(math.Pow).withShortcut(squared))},
+		{"^ ** pow power", "a ^ b", "Raises to a power.", overloads(pure2(power).withShortcut(squared))},
 		{"||", "a || b", "Joins two strings, blobs or lists. Other values become text first.", concatOperator},
 		{"&", "a & b", "Bitwise and.", masking},
 		{"|", "a | b", "Bitwise or.", bitwise(func(a, b int64) int64 { return a | b })},

@@ -248,12 +248,12 @@ func regexpSplit(args []Argument) (*Call, error) {
 func globSource(glob string) string {
 	var b strings.Builder
 	for i := 0; i < len(glob); i++ {
-		switch c := glob[i]; {
-		case c == '*':
+		switch glob[i] {
+		case '*':
 			b.WriteString(".*")
-		case c == '?':
+		case '?':
 			b.WriteByte('.')
-		case c == '[':
+		case '[':
 			set, negated := strings.CutPrefix(glob[i+1:], "!")
 			// The first character of a set is never its end.
 			end := strings.IndexByte(set[min(1, len(set)):], ']') + 1
@@ -265,7 +265,7 @@ func globSource(glob string) string {
 			}
 			b.WriteString(regexp.QuoteMeta(set[:end]) + "]")
 			i = len(glob) - len(set) + end
-		case c == '\\':
+		case '\\':
 			if i++; i == len(glob) {
 				return `[^\s\S]`
 			}

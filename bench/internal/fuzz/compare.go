@@ -30,8 +30,11 @@ func isRefusal(err error) bool {
 
 // isAboutValues tells a value that cannot be computed from a query that DuckDB does not accept.
 func isAboutValues(err error) bool {
-	// It takes some timestamps through nanoseconds, which have a short range.
-	return !strings.Contains(err.Error(), "to higher precision") && slices.ContainsFunc([]string{"Out of Range", "Conversion", "Invalid Input"}, func(class string) bool {
+	// It lacks some casts, and takes some timestamps through nanoseconds, which have a short range.
+	if strings.Contains(err.Error(), "Unimplemented") || strings.Contains(err.Error(), "to higher precision") {
+		return false
+	}
+	return slices.ContainsFunc([]string{"Out of Range", "Conversion", "Invalid Input"}, func(class string) bool {
 		return strings.HasPrefix(err.Error(), "DuckDB: "+class)
 	})
 }

@@ -13,12 +13,12 @@ const (
 // They may fail, and their floats may differ in the last digits. Here {N} stands
 // for a number of any kind, {I} for an integer, and {T} for a date or timestamp.
 var probes = []string{
-	"{N} {+|-|*} {N}", "{N} / {N}", "{N} {%|//} {N}", "{I} {%|//} {I}", "{add|subtract|multiply|divide|mod}({I}, {I})", "- {N}", "{f} {^|**} {f}", "{pow|power}({N}, {i})",
+	"{N} {+|-|*} {N}", "{N} / {N}", "{N} // {N}", "{N} % {i}", "{i} % {N}", "{f} % {N}", "{d} % {d}", "{w} % {d}", "{I} {%|//} {I}", "{add|subtract|multiply|divide|mod}({I}, {I})", "- {N}", "{f} {^|**} {f}", "{pow|power}({N}, {i})",
 	"{I} & {I}", "{I} | {I}", "xor({I}, {I})", "~ {I}", "{I} {<<|>>} ({i} % 70)", "bit_count({i})", "bit_count(try_cast({x} as ubigint))", "{?} || {?}",
 	"{=} {=|<|>=|is distinct from} {=}", "{I} {=|<|>} {I}", "{d} {=|<|>} {I}", "{w} {=|<} {d}", "{T} {=|<|>=} {T}", "{=} in ({=}, {=})", "({=}, {i}) {=|<|>=} ({=}, {i})",
-	"{greatest|least|coalesce}({N}, {N})", "{greatest|least|coalesce}({T}, {T})", "{greatest|least}({=}, {=})", "{greatest|least}({d}, {i}, {d})", "[{N}, {N}]", "{i} {=|<>|<} {any|all}({l})", "{i} in {l}",
+	"{greatest|least|coalesce}({N}, {N})", "{greatest|least|coalesce}({T}, {T})", "{greatest|least}({=}, {=})", "{greatest|least}({d}, {i}, {d})", "[{N}, {N}]", "{i} {=|<>|<} {any|all}({l})", "{i} in [{i}, {i}]",
 
-	"{cast|try_cast}({N} as " + anyType + ")", "{cast|try_cast}({s} as " + anyType + ")", "{b}::" + anyType, "{cast|try_cast}({T} as " + anyTime + ")",
+	"{cast|try_cast}({N} as " + anyType + ")", "{cast|try_cast}({s} as " + anyType + ")", "('+' || {i})::" + anyType, "{b}::" + anyType, "{T}::" + anyTime, "try_cast({t} as " + anyTime + ")",
 	"{cast|try_cast}({s} as " + anyTime + ")", "{cast|try_cast}({s} as {interval|uuid|blob|integer[]|varchar[]|" + labelType + "})", "{?}::varchar", "[{?}]::varchar",
 	"struct_pack(a := {?})::varchar", "{cast|try_cast}({l} as {tinyint|varchar|double}[])", "{cast|try_cast}({m} as integer[])",
 	"{cast|try_cast}({r} as struct(a {tinyint|varchar}, b {varchar|integer}))", "{p}::map(varchar, {bigint|varchar})", "{u}::blob", "try_cast({e} as {integer|enum('mid', 'low')})",
@@ -38,14 +38,14 @@ var probes = []string{
 	"printf('{%d|%5d|%-5d.|%05d|%x|%,d|%+d}', {i})", "printf('{%s|%5s|%.2s|%-4s.}', {s})", "printf('{%f|%.2f|%8.1f|%e|%g}', {g}::double)",
 	"format('{} and {}', {s}, {i})", "format('{:.2f} {:>6} {:,}', {d}::double, {s}, {i})", "format('{}', {?})",
 
-	"{s} {like|not like|ilike|glob} {s}", "{s} {like|ilike} '{a%|%b|%X%c|_|__%|%é%|É|a\\%%|%\\_}'{| escape '\\'}", "{like_escape|ilike_escape}({s}, {s}, '{a|\\}')",
-	"{s} glob '{a*|?|[a-b]*|[!a]*|*b?c}'", "{s} {similar to|~|!~} '{a.*|[0-9]+|.|(ab )*ab}'",
+	"{s} {like|not like|ilike|glob} {s}", "{s} {like|ilike} '{a%|%b|%X%c|_|__%|%é%|É|a\\%%|%\\_}'{| escape '\\'}", "{like_escape|ilike_escape}({s}, {s} || '%', '{a|\\}')",
+	"{s} glob '{a*|a?|[a-b]*|[!a]*|*b?c}'", "{s} {similar to|~|!~} '{a.*|[0-9]+|.|(ab )*ab}'",
 	"{regexp_matches|regexp_like|regexp_full_match}({s}, '{a|^a.|\\d+|^$|É|(?i)ab|\\w\\b|[^a]$}'{|, 'i'|, 'l'})", "regexp_matches({s}, {s})",
 	"regexp_extract({s}, '{(a)(.)?|(\\d+)-(\\d+)|(.*?)(b+)|(x*)()}'{|, 1|, 2})", "regexp_extract_all({s}, '{(a)(.)?|(\\d+)|(.)|(b+)}'{|, 1})",
 	"regexp_replace({s}, '{(a)|(\\d)|(b*)|^(.)|(\\s+)$}', '{|x|<\\1>|\\0\\0}'{|, 'g'|, 'gi'})", "{regexp_split_to_array|string_split_regex|str_split_regex}({s}, '{[ ,-]|X|b+|\\d+}')",
 
 	"{T} {+|-} {v}", "{a} {+|-} {i}::integer", "{t} - {t}", "{a} - {a}", "epoch_us({T} - {z})", "{c} {+|-} {v}", "{a} + {c}", "{v} {+|-} {v}", "- {v}", "{v} {*|/} {i}", "{v} * {0.5e0|1.25e0}", "date_add({T}, {v})",
-	"{date_trunc|datetrunc}('" + units + "', {T})", "{date_diff|datediff|date_sub|datesub}('" + units + "', {t}, {T})", "date_diff('" + units + "', {a}, {a})", "date_diff('" + units + "', {z}, {z})", "date_diff('{hour|second}', {c}, {c})",
+	"{date_trunc|datetrunc}('" + units + "', {T})", "{date_diff|datediff|date_sub|datesub}('" + units + "', {t}, {t})", "{date_diff|date_sub}('" + units + "', {a}, {n})", "date_diff('" + units + "', {a}, {a})", "date_diff('" + units + "', {z}, {z})", "date_diff('{hour|second}', {c}, {c})",
 	"time_bucket(interval {1 day|7 day|5 minute|1 month|5 month|1 year}, {T})", "time_bucket(interval {3 day|2 month}, {t}, timestamp '2024-01-31 01:00:00')", "age({t}, {t})",
 	"{last_day|dayname|monthname|epoch|epoch_ms|epoch_us|epoch_ns|julian}({T})", "{epoch|epoch_ms|epoch_us}({v})", "epoch({c})",
 	"make_date({i}, {i}, {i})", "make_date({i}::integer)", "make_time({i}, {i}, {0|1.5|59.999999|60})", "make_timestamp(2024, {i}, {i}, {i}, 3, 4.5)", "{make_timestamp|epoch_ms}({i}::bigint)",
