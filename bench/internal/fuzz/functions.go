@@ -13,12 +13,12 @@ const (
 // They may fail, and their floats may differ in the last digits. Here {N} stands
 // for a number of any kind, {I} for an integer, and {T} for a date or timestamp.
 var probes = []string{
-	"{N} {+|-|*} {N}", "{N} / {N}", "{N} // {N}", "{N} % {i}", "{i} % {N}", "{f} % {N}", "{d} % {d}", "{w} % {d}", "{I} {%|//} {I}", "{add|subtract|multiply|divide|mod}({I}, {I})", "- {N}", "{f} {^|**} {f}", "{pow|power}({N}, {i})",
+	"{N} {+|-|*} {N}", "{N} / {N}", "{N} // {N}", "{d} % {i}", "{i} % {d}", "{i} % {g}", "{f} % {N}", "{d} % {d}", "try_cast({w} as decimal(38, 10)) % {d}", "{I} {%|//} {I}", "{add|subtract|multiply|divide|mod}({I}, {I})", "- {N}", "{f} {^|**} {f}", "{pow|power}({N}, {i})",
 	"{I} & {I}", "{I} | {I}", "xor({I}, {I})", "~ {I}", "{I} {<<|>>} ({i} % 70)", "bit_count({i})", "bit_count(try_cast({x} as ubigint))", "{?} || {?}",
 	"{=} {=|<|>=|is distinct from} {=}", "{I} {=|<|>} {I}", "{d} {=|<|>} {I}", "{w} {=|<} {d}", "{T} {=|<|>=} {T}", "{=} in ({=}, {=})", "({=}, {i}) {=|<|>=} ({=}, {i})",
 	"{greatest|least|coalesce}({N}, {N})", "{greatest|least|coalesce}({T}, {T})", "{greatest|least}({=}, {=})", "{greatest|least}({d}, {i}, {d})", "[{N}, {N}]", "{i} {=|<>|<} {any|all}({l})", "{i} in [{i}, {i}]",
 
-	"{cast|try_cast}({N} as " + anyType + ")", "{cast|try_cast}({s} as " + anyType + ")", "('+' || {i})::" + anyType, "{b}::" + anyType, "{T}::" + anyTime, "try_cast({t} as " + anyTime + ")",
+	"{cast|try_cast}({N} as " + anyType + ")", "{cast|try_cast}({s} as " + anyType + ")", "('+' || abs({i} % 200))::" + anyType, "{b}::" + anyType, "{T}::" + anyTime, "try_cast({t} as " + anyTime + ")",
 	"{cast|try_cast}({s} as " + anyTime + ")", "{cast|try_cast}({s} as {interval|uuid|blob|integer[]|varchar[]|" + labelType + "})", "{?}::varchar", "[{?}]::varchar",
 	"struct_pack(a := {?})::varchar", "{cast|try_cast}({l} as {tinyint|varchar|double}[])", "{cast|try_cast}({m} as integer[])",
 	"{cast|try_cast}({r} as struct(a {tinyint|varchar}, b {varchar|integer}))", "{p}::map(varchar, {bigint|varchar})", "{u}::blob", "try_cast({e} as {integer|enum('mid', 'low')})",

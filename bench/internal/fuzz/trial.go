@@ -1,7 +1,6 @@
 package fuzz
 
 import (
-	"fmt"
 	"math/rand/v2"
 	"regexp"
 	"slices"
@@ -59,7 +58,12 @@ func (g *generator) probe(t table) trial {
 			items = append(items, c.name)
 		}
 	}
-	return trial{sql: fmt.Sprintf(`select %s, %s, replace(replace(typeof(%[2]s), ' WITH TIME ZONE', 'TZ'), '"', '') from %s`, strings.Join(items, ", "), p.call, t.name), inOrder: !mentions(p.call, "any") && !mentions(p.call, "all"), probe: &p}
+	items = append(items, p.call)
+	if !strings.Contains(p.call, "null::") { // DuckDB forgets the type of a call that it folds to NULL
+		items = append(items, "replace(replace(typeof("+p.call+`), ' WITH TIME ZONE', 'TZ'), '"', '')`)
+	}
+	hasSubquery := mentions(p.call, "any") || mentions(p.call, "all")
+	return trial{sql: "select " + strings.Join(items, ", ") + " from " + t.name, inOrder: !hasSubquery, probe: &p}
 }
 
 var word = regexp.MustCompile(`\w+`)
