@@ -5,6 +5,7 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
+	"runtime"
 	"testing"
 
 	"github.com/colpack/colpack"
@@ -53,5 +54,24 @@ func TestPreparedTypesAndCancellation(t *testing.T) {
 	}
 	if !errors.Is(rows.Err(), context.Canceled) {
 		t.Errorf("cancelling gave %v", rows.Err())
+	}
+}
+
+func TestRowsOfALockedThreadCloseElsewhere(t *testing.T) {
+	db, err := sql.Open("colpack", "")
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer db.Close()
+	runtime.LockOSThread()
+	defer runtime.UnlockOSThread()
+	rows, err := db.Query("from range(1000000000000)")
+	if err != nil || rows.Err() != nil {
+		t.Fatal(err)
+	}
+	closed := make(chan error)
+	go func() { closed <- rows.Close() }()
+	if err := <-closed; err != nil {
+		t.Error(err)
 	}
 }

@@ -6,7 +6,6 @@ import (
 	"database/sql/driver"
 	"fmt"
 	"io"
-	"iter"
 	"math/big"
 	"reflect"
 	"strings"
@@ -15,28 +14,50 @@ import (
 	"github.com/colpack/colpack"
 )
 
-// rows holds the first row from the start, so that a query which fails at once fails in Query.
+// aheadRows is how many rows wait for Next, so that not each one has to wake a goroutine.
+const aheadRows = 16
+
+// rows takes a query's rows from a goroutine of its own. iter.Pull would end the process if a
+// caller had locked its thread, as init does, since database/sql closes rows from other goroutines.
 type rows struct {
 	columns []colpack.Column
-	first   *colpack.Row
-	next    func() (colpack.Row, error, bool)
-	stop    func()
+	first   *colpack.Row // read at the start, so that a query which fails at once fails in Query
+	rest    chan colpack.Row
+	err     error // set before rest is closed
+	cancel  context.CancelFunc
 }
 
 func startRows(ctx context.Context, f *colpack.Frame) (driver.Rows, error) {
-	r := &rows{}
-	r.next, r.stop = iter.Pull2(f.Rows(ctx))
-	first, err, ok := r.next()
-	if ok {
+	ctx, cancel := context.WithCancel(ctx)
+	r := &rows{rest: make(chan colpack.Row, aheadRows), cancel: cancel}
+	go func() {
+		defer close(r.rest)
+		r.err = r.send(ctx, f)
+	}()
+	if first, ok := <-r.rest; ok {
 		r.first, r.columns = &first, first.Columns()
-	} else {
+		return r, nil
+	}
+	defer cancel()
+	err := r.err
+	if err == nil {
 		r.columns, err = f.Columns(ctx)
 	}
 	if err != nil {
-		r.stop()
 		return nil, err
 	}
 	return r, nil
+}
+
+// send may block until Close, which database/sql calls once ctx ends.
+func (r *rows) send(ctx context.Context, f *colpack.Frame) error {
+	for row, err := range f.Rows(ctx) {
+		if err = cmp.Or(err, ctx.Err()); err != nil {
+			return err
+		}
+		r.rest <- row
+	}
+	return nil
 }
 
 func (r *rows) Columns() []string {
@@ -48,16 +69,18 @@ func (r *rows) Columns() []string {
 }
 
 func (r *rows) Close() error {
-	r.stop()
+	r.cancel()
+	for range r.rest {
+	}
 	return nil
 }
 
 func (r *rows) Next(dest []driver.Value) error {
 	row := r.first
 	if r.first = nil; row == nil {
-		next, err, ok := r.next()
-		if err != nil || !ok {
-			return cmp.Or(err, io.EOF)
+		next, ok := <-r.rest
+		if !ok {
+			return cmp.Or(r.err, io.EOF)
 		}
 		row = &next
 	}
