@@ -322,7 +322,7 @@ func TestWiden(t *testing.T) {
 		{types.Int32, types.Float64, ""}, {types.Date, types.String, ""}, {types.Timestamp, types.TimestampTZ, ""},
 	} {
 		for _, pair := range [][2]types.Type{{c.a, c.b}, {c.b, c.a}} {
-			if got, ok := Widen(pair[0], pair[1]); ok != (c.want != "") || ok && got.String() != c.want {
+			if got, ok := widen(pair[0], pair[1]); ok != (c.want != "") || ok && got.String() != c.want {
 				t.Errorf("%v widen to %s, %v; want %q", pair, got, ok, c.want)
 			}
 		}

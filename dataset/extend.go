@@ -88,7 +88,7 @@ func (m *Manifest) unite(source types.Schema, allowRename bool) (united types.Sc
 			united, places[i] = append(united, f), len(united)
 			continue
 		}
-		t, ok := Widen(united[at].Type, f.Type)
+		t, ok := widen(united[at].Type, f.Type)
 		if !ok {
 			return nil, nil, fault.New(fault.TypeMismatch, "column %q is %s in the dataset and %s in the new rows; cast it, or write the dataset again", f.Name, united[at].Type, f.Type)
 		}

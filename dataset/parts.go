@@ -44,11 +44,14 @@ func CommitParts(ctx context.Context, path string, schema types.Schema, parts []
 			return Result{}, err
 		}
 	}
+	if name, ok := added.repeatedFile(); ok {
+		return Result{}, fault.New(fault.InvalidArgument, "the part with the file %s is given twice", name)
+	}
 	o.FS.Context = ctx
 	if len(added.files) > 0 {
 		receipt := added.receiptOfFiles()
 		if latest, err := readLatest(o.FS, path); err == nil && latest.Holds(receipt) {
-			return Result{Repeated: true}, nil
+			return Result{Repeated: true}, Settle(o.FS, path)
 		}
 		o.Sources = append(slices.Clip(o.Sources), receipt)
 	}
@@ -80,6 +83,18 @@ func (a *addition) addPart(part []byte) error {
 		c.see(zonemap.ReadSketch(from.sketch))
 	}
 	return nil
+}
+
+// repeatedFile finds a file that a has twice, as no manifest may.
+func (a *addition) repeatedFile() (string, bool) {
+	seen := make(map[string]bool, len(a.files))
+	for _, f := range a.files {
+		if seen[f.Name] {
+			return f.Name, true
+		}
+		seen[f.Name] = true
+	}
+	return "", false
 }
 
 // receiptOfFiles stands for a's files, in any order.

@@ -10,9 +10,9 @@ var integers = []types.Type{
 	types.Int8, types.Uint8, types.Int16, types.Uint16, types.Int32, types.Uint32, types.Int64, types.Uint64, types.HugeInt,
 }
 
-// Widen gives the type that a column has once it holds values of both a and b,
+// widen gives the type that a column has once it holds values of both a and b,
 // if there is one that changes no value and needs no file rewritten.
-func Widen(a, b types.Type) (types.Type, bool) {
+func widen(a, b types.Type) (types.Type, bool) {
 	switch {
 	case widensTo(b, a):
 		return a, true

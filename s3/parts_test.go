@@ -23,6 +23,8 @@ func TestPartsShareOneCommit(t *testing.T) {
 		parts = append(parts, must(w.Detach()))
 		f.check(w.Close())
 	}
+	_, err := dataset.CommitParts(t.Context(), path, schema, [][]byte{parts[1], parts[1]}, o)
+	f.wantError(err, nil, "given twice")
 	for _, repeated := range []bool{false, true} {
 		if result := must(dataset.CommitParts(t.Context(), path, schema, parts[1:], o)); result.Repeated != repeated {
 			t.Errorf("got %+v", result)
