@@ -16,18 +16,14 @@ func (a *app) compact() *cobra.Command {
 		Short:   "Merge a dataset's small files, and drop its deleted rows",
 		Example: "  colpack compact trips.colpack --sort-by zone,started",
 		Args:    takes(1, 1, "one dataset"),
-		RunE: a.withDB(func(ctx context.Context, db *colpack.DB, args []string) error {
+		RunE: a.withDataset(func(ctx context.Context, d *colpack.Dataset, path string) error {
 			start := time.Now()
-			d, err := db.Dataset(args[0])
-			if err != nil {
-				return err
-			}
 			done, err := d.Compact(ctx, o)
 			switch {
 			case err != nil:
 				return err
 			case done.FilesBefore == 0:
-				say(a.stderr, "%s is compact already", args[0])
+				say(a.stderr, "%s is compact already", path)
 			default:
 				say(a.stderr, "rewrote %s (%s) as %s (%s) in %s; dropped %s",
 					counted(int64(done.FilesBefore), "file"), humanize.Bytes(uint64(done.BytesBefore)),

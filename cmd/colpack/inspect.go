@@ -22,11 +22,7 @@ func (a *app) inspect() *cobra.Command {
 		Short:   "Show where a dataset's bytes go, and how well it is clustered",
 		Example: "  colpack inspect trips.colpack",
 		Args:    takes(1, 1, "one dataset"),
-		RunE: a.withDB(func(ctx context.Context, db *colpack.DB, args []string) error {
-			d, err := db.Dataset(args[0])
-			if err != nil {
-				return err
-			}
+		RunE: a.withDataset(func(ctx context.Context, d *colpack.Dataset, _ string) error {
 			info, err := d.Inspect(ctx)
 			if err != nil {
 				return err

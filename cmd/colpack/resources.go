@@ -49,6 +49,17 @@ func (a *app) withDB(body job) func(*cobra.Command, []string) error {
 	})
 }
 
+// withDataset is withDB for a subcommand whose one argument is a dataset.
+func (a *app) withDataset(body func(ctx context.Context, d *colpack.Dataset, path string) error) func(*cobra.Command, []string) error {
+	return a.withDB(func(ctx context.Context, db *colpack.DB, args []string) error {
+		d, err := db.Dataset(args[0])
+		if err != nil {
+			return err
+		}
+		return body(ctx, d, args[0])
+	})
+}
+
 func (a *app) withUnwatchedDB(body job) func(*cobra.Command, []string) error {
 	return func(command *cobra.Command, args []string) error {
 		a.started = true

@@ -13,13 +13,10 @@ func (a *app) verify() *cobra.Command {
 		Short:   "Check every checksum and zone map of a dataset",
 		Example: "  colpack verify trips.colpack",
 		Args:    takes(1, 1, "one dataset"),
-		RunE: a.withDB(func(ctx context.Context, db *colpack.DB, args []string) error {
-			d, err := db.Dataset(args[0])
+		RunE: a.withDataset(func(ctx context.Context, d *colpack.Dataset, path string) error {
+			err := d.Verify(ctx)
 			if err == nil {
-				err = d.Verify(ctx)
-			}
-			if err == nil {
-				say(a.stdout, "%s: ok", args[0])
+				say(a.stdout, "%s: ok", path)
 			}
 			return err
 		}),
