@@ -114,6 +114,21 @@ func TestPlanHash(t *testing.T) {
 	}
 }
 
+func TestAliasesAndListParametersAreSpellings(t *testing.T) {
+	list := Params{"x": []any{1, nil, 2}}
+	for text, built := range map[string]Expr{
+		"mean(a)": Avg("a"), "stddev(a)": Std("a"), "lcase(a)": Call("lower", Col("a")),
+		"a in x": Col("a").In(1, 2), "a not in x": Tuple{"a", "not in", []int{1, 2}}.Expr(),
+	} {
+		if !Text(text, list).Equal(built) {
+			t.Errorf("%s differs from its builder", text)
+		}
+	}
+	if Text("a in x", list).Equal(Col("a").In(1, nil, 2)) || Avg("a").Equal(Sum("a")) {
+		t.Error("expressions with other meanings are equal")
+	}
+}
+
 func TestStructsRoundTrip(t *testing.T) {
 	type point struct{ X, Y float32 }
 	type row struct {

@@ -65,21 +65,30 @@ func Names() []string {
 	return names
 }
 
+// UsualName gives the aggregate that a lower-case alias stands for, and any other name as it is.
+func UsualName(name string) string {
+	for usual, d := range registry {
+		if slices.Contains(d.aliases, name) {
+			return usual
+		}
+	}
+	return name
+}
+
 // Resolve finds the aggregate with a lower-case name or alias, for args.
 func Resolve(name string, args []function.Argument) (*Call, error) {
-	for usual, d := range registry {
-		if usual != name && !slices.Contains(d.aliases, name) {
-			continue
-		}
-		params, result, ok := d.signature(args)
-		if !ok {
-			given := make([]string, len(args))
-			for i, a := range args {
-				given[i] = a.Type.String()
-			}
-			return nil, fault.New(fault.TypeMismatch, "%s cannot take (%s); use %s", name, strings.Join(given, ", "), d.usage)
-		}
-		return &Call{Name: usual, Params: params, Result: result, Ordered: d.ordered, Holistic: d.start == nil}, nil
+	usual := UsualName(name)
+	d, ok := registry[usual]
+	if !ok {
+		return nil, fault.New(fault.UnknownFunction, "unknown aggregate %q", name)
 	}
-	return nil, fault.New(fault.UnknownFunction, "unknown aggregate %q", name)
+	params, result, ok := d.signature(args)
+	if !ok {
+		given := make([]string, len(args))
+		for i, a := range args {
+			given[i] = a.Type.String()
+		}
+		return nil, fault.New(fault.TypeMismatch, "%s cannot take (%s); use %s", name, strings.Join(given, ", "), d.usage)
+	}
+	return &Call{Name: usual, Params: params, Result: result, Ordered: d.ordered, Holistic: d.start == nil}, nil
 }

@@ -7,7 +7,6 @@
 package frame
 
 import (
-	"cmp"
 	"slices"
 
 	"github.com/colpack/colpack/engine"
@@ -154,24 +153,7 @@ func (n Named) Bind(r *engine.Run) (bind.Relation, error) {
 
 func invalid(format string, args ...any) error { return fault.New(fault.InvalidQuery, format, args...) }
 
-// Limit keeps Count rows, or all if that is plan.NoLimit, after the first Offset.
-type Limit struct{ Count, Offset int64 }
-
-func (s Limit) name() string { return cmp.Or(when(s.Count == plan.NoLimit, "offset"), "limit") }
-
-func (s Limit) apply(_ *lowering, in rows) (rows, error) {
-	out := in.sorted()
-	limit := &plan.Limit{Input: out.node, Count: s.Count, Offset: s.Offset}
-	if skip, ok := out.node.(*plan.Limit); ok && skip.Count == plan.NoLimit && s.Offset == 0 { // one step, for top-k
-		limit.Input, limit.Offset = skip.Input, skip.Offset
-	}
-	if limit.Count+limit.Offset < plan.NoLimit { // the sum overflows
-		limit.Count = plan.NoLimit
-	}
-	out.node = limit
-	return out, nil
-}
-
+// when is text if the condition holds, and else empty.
 func when(condition bool, text string) string {
 	if condition {
 		return text

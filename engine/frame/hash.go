@@ -12,7 +12,9 @@ import (
 	"strings"
 
 	"github.com/colpack/colpack/engine"
+	"github.com/colpack/colpack/engine/aggregate"
 	"github.com/colpack/colpack/engine/bind"
+	"github.com/colpack/colpack/engine/function"
 	"github.com/colpack/colpack/engine/sql"
 	"github.com/colpack/colpack/internal/types"
 )
@@ -76,33 +78,26 @@ func (h hasher) writeCanonical(x any) bool {
 	case Expr:
 		h.word("%q %t %t", x.Alias, x.Descending, x.NullsFirst)
 		hasher{h.Hash, x.Params, true}.write(reflect.ValueOf(&x.Node))
-	case *sql.Column:
-		if value, ok := h.params[dotted(x)]; ok && h.bare {
+	case *sql.Column, *sql.Param, *sql.Constant:
+		if value, ok := h.valueOf(x); ok {
 			h.constant(value)
 		} else {
-			h.word("column %q", dotted(x))
+			h.word("column %q", dotted(x.(*sql.Column)))
 		}
-	case *sql.Param:
-		names := slices.Sorted(maps.Keys(h.params))
-		if i := slices.IndexFunc(names, func(n string) bool { return strings.EqualFold(n, x.Name) }); i >= 0 && !slices.Contains(names, x.Name) {
-			h.constant(h.params[names[i]])
-		} else {
-			h.constant(h.params[x.Name])
-		}
-	case *sql.Constant:
-		h.constant(x.Value)
 	case *sql.Literal:
 		h.literal(x)
 	case *sql.Subquery:
 		h.word("subquery %t", x.Exists)
 		h.write(reflect.ValueOf(x.Query))
 	case *sql.Call:
-		if len(x.Args) != 1 || x.Name != "count" || sql.Format(x.Args[0]) != "*" {
-			return false
+		call := *x
+		call.Name = function.UsualName(aggregate.UsualName(x.Name))
+		if len(x.Args) == 1 && x.Name == "count" && sql.Format(x.Args[0]) == "*" {
+			call.Args = nil
 		}
-		all := *x
-		all.Args = nil
-		h.write(reflect.ValueOf(all))
+		h.write(reflect.ValueOf(call))
+	case *sql.Member:
+		return h.writeAsIn(x)
 	case *sql.Type:
 		t, err := bind.TypeOf(x)
 		if err != nil {
@@ -115,6 +110,41 @@ func (h hasher) writeCanonical(x any) bool {
 	default:
 		return false
 	}
+	return true
+}
+
+// valueOf gives the value of a constant or a parameter.
+func (h hasher) valueOf(x any) (types.Value, bool) {
+	switch x := x.(type) {
+	case *sql.Constant:
+		return x.Value, true
+	case *sql.Column:
+		value, ok := h.params[dotted(x)]
+		return value, ok && h.bare
+	case *sql.Param:
+		names := slices.Sorted(maps.Keys(h.params))
+		if i := slices.IndexFunc(names, func(n string) bool { return strings.EqualFold(n, x.Name) }); i >= 0 && !slices.Contains(names, x.Name) {
+			return h.params[names[i]], true
+		}
+		return h.params[x.Name], true
+	}
+	return types.Value{}, false
+}
+
+// writeAsIn writes x IN a constant list as x IN (items), and reports whether m is that. The list's
+// NULLs are passed over, as the binder does.
+func (h hasher) writeAsIn(m *sql.Member) bool {
+	list, ok := h.valueOf(m.Of)
+	if !ok || !list.Valid || list.Type.Kind != types.KindList {
+		return false
+	}
+	in := &sql.In{X: m.X}
+	for _, item := range list.Items {
+		if item.Valid {
+			in.List = append(in.List, &sql.Constant{Value: item})
+		}
+	}
+	h.write(reflect.ValueOf(in))
 	return true
 }
 

@@ -66,6 +66,14 @@ func Names() []string {
 	return slices.DeleteFunc(slices.Sorted(maps.Keys(registry())), isOperator)
 }
 
+// UsualName gives the function that a lower-case alias stands for, and any other name as it is.
+func UsualName(name string) string {
+	if d := registry()[name]; d != nil {
+		name, _, _ = strings.Cut(d.names, " ")
+	}
+	return name
+}
+
 // Resolve finds the function or operator for a name in lower case and some
 // arguments.
 func Resolve(name string, args []Argument) (*Call, error) {
