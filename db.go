@@ -101,7 +101,7 @@ func (db *DB) Close() error {
 
 // Register gives a frame a name for SQL to use, in place of whatever had it.
 func (db *DB) Register(name string, f *Frame) error {
-	if err := cmp.Or(db.check(), db.owns(f)); err != nil {
+	if err := cmp.Or(db.checkOpen(), db.owns(f)); err != nil {
 		return err
 	}
 	if name == "" {
@@ -114,7 +114,7 @@ func (db *DB) Register(name string, f *Frame) error {
 // RegisterFolder registers each NAME.colpack in a folder as NAME, and makes that folder the place
 // where CREATE TABLE puts its datasets.
 func (db *DB) RegisterFolder(path string) error {
-	if err := db.check(); err != nil {
+	if err := db.checkOpen(); err != nil {
 		return err
 	}
 	entries, err := db.engine.FS(context.Background()).List(path)
@@ -135,6 +135,14 @@ func (db *DB) check() error {
 		return invalid("the DB was not made by Open")
 	}
 	return nil
+}
+
+// checkOpen is check for a call that starts no run, which would notice a closed DB.
+func (db *DB) checkOpen() error {
+	if err := db.check(); err != nil {
+		return err
+	}
+	return public(db.engine.Err(), "")
 }
 
 // owns returns what keeps db from reading f.

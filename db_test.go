@@ -1,6 +1,7 @@
 package colpack_test
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -194,5 +195,53 @@ func TestABatchKeyAddsItsRowsOnce(t *testing.T) {
 	}
 	if got := rowsOf(t, db.File(path)); got != "0\n1\n2" {
 		t.Errorf("the dataset holds %q", got)
+	}
+}
+
+func TestAClosedDBTakesNoNames(t *testing.T) {
+	db := openDB(t, colpack.Options{})
+	db.Close()
+	for _, err := range []error{
+		db.Register("t", db.SQL("select 1")), db.RegisterFolder("."), db.RegisterFunc("f", func(_, _ []int) error { return nil }),
+	} {
+		if !errors.Is(err, colpack.ErrUnknownDataset) {
+			t.Errorf("got %v", err)
+		}
+	}
+}
+
+func TestATemporaryTableDropsHoweverItsFolderIsSpelled(t *testing.T) {
+	t.Chdir(t.TempDir())
+	db := openDB(t, colpack.Options{TrustSQL: true, TempDir: "."})
+	if err := db.Exec(t.Context(), "create temp table t as select 1; drop table t; create temp table t as select 2"); err != nil {
+		t.Error(err)
+	}
+}
+
+func TestAFileThatAppearsDuringAWriteIsKept(t *testing.T) {
+	db, path := openDB(t, colpack.Options{}), filepath.Join(t.TempDir(), "a.csv")
+	if err := db.RegisterFunc("rival", func(_, _ []int64) error { return os.WriteFile(path, []byte("theirs"), 0o600) }); err != nil {
+		t.Fatal(err)
+	}
+	_, err := db.SQL("select rival(range) from range(1)").Write(t.Context(), path)
+	if text, _ := os.ReadFile(path); !errors.Is(err, colpack.ErrExists) || string(text) != "theirs" {
+		t.Errorf("got %v, and the file holds %q", err, text)
+	}
+}
+
+
+// Each level holds memory until the next ends, so the budget runs out at some depth.
+func TestAFunctionThatQueriesItsOwnDBDoesNotWaitForItself(t *testing.T) {
+	db := openDB(t, colpack.Options{Memory: colpack.MinMemory})
+	var deepest error
+	deeper := func(_, _ []int64) error {
+		if deepest == nil {
+			_, err := db.SQL("from range(1) where deeper(range) = 0").Count(t.Context())
+			deepest = cmp.Or(deepest, err)
+		}
+		return nil
+	}
+	if err := cmp.Or(db.RegisterFunc("deeper", deeper), deeper(nil, nil)); err != nil || !errors.Is(deepest, colpack.ErrOutOfMemory) {
+		t.Errorf("got %v, and at the deepest level %v", err, deepest)
 	}
 }

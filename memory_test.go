@@ -95,10 +95,14 @@ func TestCancellingEndsEveryOperator(t *testing.T) {
 	db := openSmallDB(t, colpack.Options{})
 	check := func(name string, run func(context.Context) error) {
 		const delay = 60 * time.Millisecond
+		allowed := time.Minute // a busy or emulated machine cannot be held to the promised second
+		if *exhaustive {
+			allowed = time.Second
+		}
 		ctx, cancel := context.WithTimeout(t.Context(), delay)
 		defer cancel()
 		start := time.Now()
-		if err, late := run(ctx), time.Since(start)-delay; !errors.Is(err, context.DeadlineExceeded) || late > time.Second {
+		if err, late := run(ctx), time.Since(start)-delay; !errors.Is(err, context.DeadlineExceeded) || late > allowed {
 			t.Errorf("%s gave %v, %v late", name, err, late)
 		}
 	}

@@ -4,7 +4,6 @@ import (
 	"strings"
 
 	"github.com/colpack/colpack/engine"
-	"github.com/colpack/colpack/format/display"
 	"github.com/colpack/colpack/internal/types"
 )
 
@@ -83,6 +82,3 @@ func (r Row) String() string {
 	}
 	return strings.Join(texts, " | ")
 }
-
-// Printable spells out the characters in text that a terminal would obey rather than show.
-func Printable(text string) string { return display.Escape(text) }

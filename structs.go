@@ -1,12 +1,10 @@
 package colpack
 
 import (
-	"cmp"
 	"context"
 	"iter"
 	"math/big"
 	"reflect"
-	"strings"
 	"time"
 
 	"github.com/colpack/colpack/engine"
@@ -146,23 +144,4 @@ func inBatches(n int, do func(start, end int) error) (err error) {
 		err = do(start, min(start+vector.MaxRows, n))
 	}
 	return err
-}
-
-// RegisterFunc makes a Go function a scalar function, for SQL and for [Call]. It works on a batch:
-//
-//	func(out, miles, hours []float64) error
-//
-// fills its first slice from the others, which have the same length. Their elements are as a
-// struct's fields may be. A row with a NULL argument is NULL without being passed. The function
-// must give equal results for equal arguments, and be safe for many goroutines. It must not run a
-// query of the same DB, which may wait for the memory of the one that called it.
-func (db *DB) RegisterFunc(name string, fn any) error {
-	if name == "" {
-		return invalid("a function's name cannot be empty")
-	}
-	call, err := boxing.NewCall(strings.ToLower(name), reflect.ValueOf(fn))
-	if err = cmp.Or(db.check(), err); err == nil {
-		err = db.engine.RegisterFunction(call)
-	}
-	return public(err, "")
 }

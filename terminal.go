@@ -22,3 +22,6 @@ type TerminalOptions struct {
 func Terminal(out io.Writer, o TerminalOptions) io.Writer {
 	return &display.Terminal{Out: out, Screen: display.Screen(o)}
 }
+
+// Printable spells out the characters in text that a terminal would obey rather than show.
+func Printable(text string) string { return display.Escape(text) }

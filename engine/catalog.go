@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"errors"
 	"slices"
 
 	"github.com/colpack/colpack/engine/bind"
@@ -12,7 +13,7 @@ import (
 // catalog is what the SQL of a run can reach.
 type catalog struct{ *Run }
 
-func (c catalog) Names() []string { return c.engine.Names() }
+func (c catalog) Names() []string { return c.engine.names() }
 
 func (c catalog) Table(name string) (bind.Source, error) {
 	if err := c.ctx.Err(); err != nil { // names of names can take long
@@ -49,15 +50,13 @@ func (c catalog) Files(request bind.Files) (scan.Table, error) {
 	return files.table(c.Run)
 }
 
-// stepCatalog holds only the input of a step.
-type stepCatalog struct {
-	catalog
-	input Query
-}
+// Catalog is the tables and functions that the run's queries can name.
+func (r *Run) Catalog() bind.Catalog { return catalog{r} }
 
-func (stepCatalog) Names() []string { return []string{stepInputName} }
-
-func (c stepCatalog) Table(string) (bind.Source, error) {
-	bound, err := c.input.Bind(c.Run)
-	return bind.Source{Bound: &bound}, err
+// withoutPosition is err, placed nowhere and in no step.
+func withoutPosition(err error) error {
+	if e, ok := errors.AsType[*fault.Error](err); ok {
+		return &fault.StepError{Step: fault.NoStep, Err: fault.New(e.Code, "%w", err)}
+	}
+	return err
 }

@@ -73,16 +73,9 @@ func (r *Run) delete(path, table string, p Predicate) (int64, error) {
 }
 
 func (r *Run) deleteFrom(s *sql.Delete, params map[string]types.Value) (written Written, err error) {
-	name, existing, err := r.find(s.Target)
+	name, target, err := r.findDataset(s.Target, "lose")
 	if err != nil {
 		return written, err
-	}
-	if existing == nil {
-		return written, r.engine.unknownTable(s.Target)
-	}
-	target, stored := existing.(Dataset)
-	if !stored {
-		return written, errorAt(s.Target, fault.InvalidQuery, "%q is not a dataset, so it cannot lose rows", name)
 	}
 	if s.Target.Alias.Columns != nil {
 		return written, errorAt(s.Target, fault.Unsupported, "DELETE cannot rename the columns of its table")

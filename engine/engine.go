@@ -56,8 +56,8 @@ type Engine struct {
 	scratch   vfs.Scratch // made for the first temporary table
 }
 
-// ErrClosed is the error of whatever runs during or after Close.
-var ErrClosed = fault.New(fault.UnknownDataset, "the DB is closed")
+// errClosed is the error of whatever runs during or after Close.
+var errClosed = fault.New(fault.UnknownDataset, "the DB is closed")
 
 // New makes an engine.
 func New(o Options) *Engine {
@@ -83,6 +83,14 @@ func (e *Engine) Close() error {
 	return err
 }
 
+// Err is nil until Close.
+func (e *Engine) Err() error {
+	if e.open.Err() != nil {
+		return errClosed
+	}
+	return nil
+}
+
 // FS is the storage that the engine can reach until ctx ends.
 func (e *Engine) FS(ctx context.Context) vfs.FS {
 	return vfs.FS{Context: ctx, Objects: e.Objects, TempDir: e.SpillFolder}
@@ -95,15 +103,14 @@ func (e *Engine) Register(name string, q Query) {
 	e.tables[name] = q
 }
 
-// Unregister forgets a name.
-func (e *Engine) Unregister(name string) {
+func (e *Engine) unregister(name string) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	delete(e.tables, name)
 }
 
-// Names lists the registered names in order.
-func (e *Engine) Names() []string {
+// names lists the registered names in order.
+func (e *Engine) names() []string {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	return slices.Sorted(maps.Keys(e.tables))

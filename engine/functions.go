@@ -1,11 +1,14 @@
 package engine
 
 import (
+	"context"
 	"slices"
 
 	"github.com/colpack/colpack/engine/bind"
 	"github.com/colpack/colpack/engine/function"
+	"github.com/colpack/colpack/engine/native"
 	"github.com/colpack/colpack/internal/fault"
+	"github.com/colpack/colpack/internal/memory"
 )
 
 // RegisterFunction lets queries use a call by its name, in place of any registered before.
@@ -20,11 +23,19 @@ func (e *Engine) RegisterFunction(c *function.Call) error {
 	return nil
 }
 
-func (c catalog) Functions() []*function.Call {
-	c.engine.mu.Lock()
-	defer c.engine.mu.Unlock()
-	return c.engine.functions
+// noteNesting marks ctx if a registered function is starting the query, as the query that called
+// that function frees no memory until this one ends.
+func (e *Engine) noteNesting(ctx context.Context) context.Context {
+	if len(e.registeredFunctions()) > 0 && native.InFunction() {
+		return memory.WithoutWaiting(ctx)
+	}
+	return ctx
 }
 
-// Catalog is the tables and functions that the run's queries can name.
-func (r *Run) Catalog() bind.Catalog { return catalog{r} }
+func (c catalog) Functions() []*function.Call { return c.engine.registeredFunctions() }
+
+func (e *Engine) registeredFunctions() []*function.Call {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	return e.functions
+}

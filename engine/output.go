@@ -31,6 +31,8 @@ type localOutput struct {
 	*vfs.Output
 	draft *vfs.Draft // nil for a device or a pipe
 	path  string
+	// replace lets it take the place of a file.
+	replace bool
 }
 
 func createOutput(fsys vfs.FS, path string, replace bool) (output, error) {
@@ -59,7 +61,7 @@ func createOutput(fsys vfs.FS, path string, replace bool) (output, error) {
 	} else if err != nil {
 		return nil, err
 	}
-	o := &localOutput{f.Output, f, path}
+	o := &localOutput{f.Output, f, path, replace}
 	if existing != nil { // a private file stays private
 		if err := f.Chmod(existing.Mode().Perm()); err != nil {
 			o.discard()
@@ -89,6 +91,9 @@ func (o *localOutput) commit() (int64, error) {
 	if err != nil {
 		return 0, err
 	}
+	if !o.replace && isRegular(o.path) { // made while the query ran
+		return 0, outputExists(o.path)
+	}
 	return bytes, o.draft.Publish(o.path)
 }
 
@@ -98,4 +103,8 @@ func (o *localOutput) discard() {
 	} else {
 		o.draft.Discard()
 	}
+}
+
+func outputExists(path string) error {
+	return fault.New(fault.Exists, "%s exists already; ask to overwrite it", path)
 }

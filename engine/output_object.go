@@ -4,7 +4,6 @@ import (
 	"errors"
 	"io/fs"
 
-	"github.com/colpack/colpack/internal/fault"
 	"github.com/colpack/colpack/internal/vfs"
 )
 
@@ -26,10 +25,6 @@ func createObjectOutput(fsys vfs.FS, path string, replace bool) (output, error) 
 		return nil, err
 	}
 	return o, o.rewind()
-}
-
-func outputExists(path string) error {
-	return fault.New(fault.Exists, "%s exists already; ask to overwrite it", path)
 }
 
 func (o *objectOutput) Write(data []byte) (int, error) {

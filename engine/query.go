@@ -50,22 +50,6 @@ func (q SQL) Bind(r *Run) (bind.Relation, error) {
 	return bind.Query(q.Query, bind.Env{Catalog: catalog{r}, Params: q.Params, Site: &fault.Site{Step: fault.NoStep}})
 }
 
-// Step is a query over the rows of another, which it reads as the table [StepInput].
-type Step struct {
-	Input Query
-	Query *sql.Query
-}
-
-// StepInput is the table that a [Step] reads.
-func StepInput() *sql.TableName { return &sql.TableName{Name: sql.Ident{Name: stepInputName}} }
-
-const stepInputName = "input"
-
-// Bind implements Query.
-func (s Step) Bind(r *Run) (bind.Relation, error) {
-	return bind.Query(s.Query, bind.Env{Catalog: stepCatalog{catalog{r}, s.Input}})
-}
-
 // textRows is a table of strings.
 func textRows(names []string, rows [][]string) bind.Relation {
 	values := &plan.Values{}
@@ -100,7 +84,7 @@ type tableList struct{}
 
 func (tableList) Bind(r *Run) (bind.Relation, error) {
 	var rows [][]string
-	for _, name := range r.engine.Names() {
+	for _, name := range r.engine.names() {
 		rows = append(rows, []string{name})
 	}
 	return textRows([]string{"name"}, rows), nil

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"iter"
 	"runtime/debug"
 
 	"github.com/colpack/colpack/dataset"
@@ -38,14 +37,14 @@ func (e *Engine) do(ctx context.Context, job func(*Run) error) (err error) {
 		return err
 	}
 	defer e.running.Done()
-	ctx, cancel := context.WithCancelCause(ctx)
+	ctx, cancel := context.WithCancelCause(e.noteNesting(ctx))
 	defer cancel(nil)
-	defer context.AfterFunc(e.open, func() { cancel(ErrClosed) })()
+	defer context.AfterFunc(e.open, func() { cancel(errClosed) })()
 
 	r := &Run{ctx: ctx, engine: e, workers: e.Workers, snapshots: map[string]*dataset.Snapshot{}}
 	defer func() {
-		if errors.Is(err, context.Canceled) && errors.Is(context.Cause(ctx), ErrClosed) {
-			err = ErrClosed
+		if errors.Is(err, context.Canceled) && errors.Is(context.Cause(ctx), errClosed) {
+			err = errClosed
 		}
 		err = cmp.Or(err, r.close())
 	}()
@@ -60,8 +59,8 @@ func (e *Engine) admit(ctx context.Context) error {
 	}
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	if e.open.Err() != nil {
-		return ErrClosed
+	if err := e.Err(); err != nil {
+		return err
 	}
 	e.running.Add(1)
 	return nil
@@ -188,61 +187,4 @@ func (e *Engine) Schema(ctx context.Context, q Query) (schema types.Schema, err 
 		return err
 	})
 	return schema, err
-}
-
-// Batch is some rows of a result. It owns its memory, so it stays valid.
-type Batch struct {
-	Schema types.Schema
-	*vector.Batch
-}
-
-// Batches executes q as the caller's loop goes. A failure is the last thing yielded. When the loop
-// ends, however it does, the query has stopped and holds nothing.
-func (e *Engine) Batches(ctx context.Context, q Query) iter.Seq2[Batch, error] {
-	return func(yield func(Batch, error) bool) {
-		ctx, cancel := context.WithCancel(ctx)
-		batches := make(chan Batch)
-		var err error
-		go func() {
-			defer close(batches)
-			err = e.do(ctx, func(r *Run) error {
-				r.inLoop = true
-				return r.stream(q, r.sendTo(batches))
-			})
-		}()
-		defer func() {
-			cancel()
-			for range batches {
-			}
-		}()
-		for b := range batches {
-			if !yield(b, nil) {
-				return
-			}
-		}
-		if err != nil {
-			yield(Batch{}, err)
-		}
-	}
-}
-
-func (r *Run) sendTo(batches chan<- Batch) func(types.Schema) (batchFunc, error) {
-	return func(schema types.Schema) (batchFunc, error) {
-		return func(b *vector.Batch) error {
-			select {
-			case batches <- Batch{schema, b}:
-				return nil
-			case <-r.ctx.Done():
-				return r.ctx.Err()
-			}
-		}, nil
-	}
-}
-
-// withoutPosition is err, placed nowhere and in no step.
-func withoutPosition(err error) error {
-	if e, ok := errors.AsType[*fault.Error](err); ok {
-		return &fault.StepError{Step: fault.NoStep, Err: fault.New(e.Code, "%w", err)}
-	}
-	return err
 }

@@ -1,11 +1,9 @@
 package engine
 
 import (
-	"cmp"
 	"context"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/colpack/colpack/dataset"
@@ -71,17 +69,31 @@ func (r *Run) find(t *sql.TableName) (string, Query, error) {
 		}
 		return name, Dataset{Path: name}, nil
 	}
-	names := e.Names()
+	names := e.names()
 	if i := bind.FindName(t.Name, names); i >= 0 {
 		name = names[i]
 	}
 	return name, e.lookUp(name), nil
 }
 
+// findDataset is find for a statement that makes a dataset take or lose rows, as verb says.
+func (r *Run) findDataset(t *sql.TableName, verb string) (string, Dataset, error) {
+	name, existing, err := r.find(t)
+	target, stored := existing.(Dataset)
+	switch {
+	case err != nil:
+	case existing == nil:
+		err = r.engine.unknownTable(t)
+	case !stored:
+		err = errorAt(t, fault.InvalidQuery, "%q is not a dataset, so it cannot %s rows", name, verb)
+	}
+	return name, target, err
+}
+
 func isPath(t *sql.TableName) bool { return t.Path || strings.ContainsAny(t.Name.Name, `./\`) }
 
 func (e *Engine) unknownTable(t *sql.TableName) error {
-	return fault.Locate(bind.Unknown(fault.UnknownDataset, "table", t.Name.Name, e.Names()), t.ByteOffset())
+	return fault.Locate(bind.Unknown(fault.UnknownDataset, "table", t.Name.Name, e.names()), t.ByteOffset())
 }
 
 func (r *Run) create(s *sql.Create, q SQL) (Written, error) {
@@ -104,7 +116,7 @@ func (r *Run) create(s *sql.Create, q SQL) (Written, error) {
 		return Written{}, err
 	}
 	target, stored := existing.(Dataset)
-	o := WriteOptions{Format: DatasetFormat}
+	o := WriteOptions{Format: datasetFormat}
 	if s.OrReplace {
 		o.Mode = dataset.Overwrite
 	}
@@ -116,7 +128,7 @@ func (r *Run) create(s *sql.Create, q SQL) (Written, error) {
 		if err != nil {
 			return Written{}, err
 		}
-		target.Path = vfs.Join(folder, name+DatasetExtension)
+		target = Dataset{Path: vfs.Join(folder, name+DatasetExtension)}
 	}
 	written, err := r.write(q, target.Path, o)
 	if err == nil {
@@ -158,77 +170,6 @@ func (r *Run) drop(s *sql.Drop) error {
 	case stored && !e.isTemporary(d):
 		return errorAt(s, fault.Unsupported, "DROP does not remove the dataset %s: remove its folder, or use CREATE OR REPLACE TABLE", d.Path)
 	}
-	e.Unregister(name)
+	e.unregister(name)
 	return os.RemoveAll(d.Path)
-}
-
-func (r *Run) insert(s *sql.Insert, q SQL) (Written, error) {
-	name, existing, err := r.find(s.Target)
-	if err != nil {
-		return Written{}, err
-	}
-	if existing == nil {
-		return Written{}, r.engine.unknownTable(s.Target)
-	}
-	target, stored := existing.(Dataset)
-	if !stored {
-		return Written{}, errorAt(s.Target, fault.InvalidQuery, "%q is not a dataset, so it cannot take rows", name)
-	}
-	return r.write(insertion{s, q, target}, target.Path, WriteOptions{Format: DatasetFormat, Mode: dataset.Append})
-}
-
-// insertion is the rows of an INSERT, with the names and types of the columns that they go to.
-type insertion struct {
-	*sql.Insert
-	rows   Query
-	target Dataset
-}
-
-func (in insertion) Bind(r *Run) (bind.Relation, error) {
-	table, tableErr := in.target.Bind(r)
-	rows, err := in.rows.Bind(r)
-	if err = cmp.Or(tableErr, err); err != nil {
-		return rows, err
-	}
-	columns := in.Columns
-	if columns == nil {
-		names := table.Names
-		if in.ByName {
-			names = rows.Names
-		}
-		for _, name := range names {
-			columns = append(columns, sql.Ident{Pos: in.Query.Pos, Name: name})
-		}
-	}
-	if len(columns) != len(rows.Names) {
-		return rows, errorAt(in.Query, fault.InvalidQuery, "INSERT needs %d columns, but its query has %d", len(columns), len(rows.Names))
-	}
-	schema, fields := table.Schema(), make(types.Schema, 0, len(columns))
-	for _, column := range columns {
-		i := bind.FindName(column, table.Names)
-		if i < 0 {
-			return rows, fault.Locate(bind.Unknown(fault.UnknownColumn, "column", column.Name, table.Names), column.ByteOffset())
-		}
-		if slices.ContainsFunc(fields, func(f types.Field) bool { return f.Name == schema[i].Name }) {
-			return rows, errorAt(column, fault.InvalidQuery, "INSERT names the column %q twice", column.Name)
-		}
-		if schema[i].Type == types.Null { // it has no values yet, and takes the type of the first
-			schema[i].Type = rows.Plan.Columns()[len(fields)].Type
-		}
-		fields = append(fields, schema[i])
-	}
-	return bind.Convert(rows, fields)
-}
-
-func (r *Run) copyTo(s *sql.Copy, q SQL) (Written, error) {
-	var o WriteOptions
-	for _, option := range s.Options {
-		if err := o.set(option.Name, option.Value); err != nil {
-			return Written{}, fault.Locate(err, option.ByteOffset())
-		}
-	}
-	if o.formatOf(r.fs(), s.Path) != DatasetFormat { // as in DuckDB, a file is replaced
-		o.Mode = dataset.Overwrite
-	}
-	return r.write(q, s.Path, o)
 }

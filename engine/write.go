@@ -5,7 +5,6 @@ import (
 	"context"
 	"io"
 	"path/filepath"
-	"strings"
 
 	"github.com/colpack/colpack/dataset"
 	"github.com/colpack/colpack/engine/bind"
@@ -21,12 +20,12 @@ import (
 	"github.com/colpack/colpack/internal/vfs"
 )
 
-// DatasetFormat is the format of a target that is a dataset.
-const DatasetFormat = "colpack"
+// datasetFormat is the format of a target that is a dataset.
+const datasetFormat = "colpack"
 
 // WriteOptions says how to write a result.
 type WriteOptions struct {
-	// Format is DatasetFormat, "table", "markdown" or that of a file. If empty, the path says.
+	// Format is datasetFormat, "table", "markdown" or that of a file. If empty, the path says.
 	Format      string
 	Compression string
 	NoHeader    bool
@@ -56,38 +55,13 @@ type Written struct {
 	Sampled bool
 }
 
-// set takes an option of COPY.
-func (o *WriteOptions) set(name, value string) error {
-	header, isBool := types.ParseBool(value)
-	isSeparator := name == "delimiter" || name == "delim" || name == "sep"
-	switch {
-	case name == "format" && strings.EqualFold(value, "csv"):
-		o.Format = cmp.Or(o.Format, "csv") // a delimiter may have made it TSV
-	case name == "format" && strings.EqualFold(value, "json"):
-		o.Format = "jsonl" // as in DuckDB
-	case name == "format":
-		o.Format = strings.ToLower(value)
-	case name == "compression":
-		o.Compression = strings.ToLower(value)
-	case name == "header" && isBool:
-		o.NoHeader = !header
-	case isSeparator && value == ",":
-		o.Format = "csv"
-	case isSeparator && (value == "\t" || value == `\t`):
-		o.Format = "tsv"
-	default:
-		return fault.New(fault.Unsupported, "the option %s %q of COPY is not supported; there are FORMAT, COMPRESSION, HEADER, and a comma or tab as DELIMITER", name, value)
-	}
-	return nil
-}
-
 // formatOf is the format to write at path, or empty if nothing says.
 func (o *WriteOptions) formatOf(fsys vfs.FS, path string) string {
 	switch {
 	case o.Format != "":
 		return o.Format
 	case IsDataset(fsys, path):
-		return DatasetFormat
+		return datasetFormat
 	case filepath.Ext(path) == ".md":
 		return "markdown"
 	}
@@ -108,7 +82,7 @@ func (r *Run) write(q Query, path string, o WriteOptions) (Written, error) {
 	switch o.Format = o.formatOf(r.fs(), path); {
 	case o.Format == "":
 		return Written{}, fault.New(fault.InvalidArgument, "the name %q does not tell a format: end it in .colpack, .csv, .tsv, .jsonl, .json, .parquet or .arrow, or give the format", path)
-	case o.Format == DatasetFormat:
+	case o.Format == datasetFormat:
 		return r.writeDataset(q, path, o)
 	case o.Mode == dataset.Append || o.BatchKey != "":
 		return Written{}, fault.New(fault.InvalidArgument, "only a dataset takes an append, a replacement or a batch key, and %s is a file", path)
@@ -232,13 +206,4 @@ func withUniqueNames(schema types.Schema) types.Schema {
 		unique[i] = types.Field{Name: name, Type: schema[i].Type}
 	}
 	return unique
-}
-
-func sorted(q Query, keys []sql.Order) Query {
-	if keys == nil {
-		return q
-	}
-	step := sql.SelectAll(StepInput())
-	step.OrderBy = keys
-	return Step{q, step}
 }

@@ -8,20 +8,21 @@ import (
 	"github.com/colpack/colpack/internal/types"
 )
 
-// WriteFeed puts what feed gives in a dataset, whole or not at all. The context
-// that feed gets also ends when the engine closes.
+// WriteFeed puts the rows of the feed that start gives in a dataset, whole or not at all. The
+// context that start gets also ends when the engine closes.
 func (e *Engine) WriteFeed(ctx context.Context, path string, o WriteOptions, start func(context.Context) (types.Schema, Feed, error)) (written Written, err error) {
 	err = e.do(ctx, func(r *Run) (err error) {
 		schema, feed, err := start(r.ctx)
 		if err != nil {
 			return err
 		}
-		account := e.Budget.NewAccount("the output")
-		defer account.Close()
-		w, err := dataset.Create(r.ctx, path, withUniqueNames(schema), dataset.WriteOptions{
-			Mode: o.Mode, Workers: e.Workers, Account: account,
-			MaxCompression: o.Compression == "max", AllowRename: o.AllowRename, BatchKey: o.BatchKey,
-		})
+		options, err := r.datasetOptions(o)
+		if err != nil {
+			return err
+		}
+		options.Account = e.Budget.NewAccount("the output")
+		defer options.Account.Close()
+		w, err := dataset.Create(r.ctx, path, withUniqueNames(schema), options)
 		if err != nil {
 			return err
 		}

@@ -190,3 +190,12 @@ func TestCleaningGoesByAge(t *testing.T) {
 	f.check(f.compact()) // which has nothing to rewrite
 	f.wantObjects(".chunks.lock.manifest.txt")
 }
+
+func TestAWriterReachesABucket(t *testing.T) {
+	f := newFixture(t)
+	w := must(f.db.NewWriter(t.Context(), f.at("@/t.colpack")))
+	defer w.Close()
+	f.check(w.Append([]struct{ ID int }{{1}, {2}}))
+	must(w.Commit())
+	f.want("from '@/t.colpack'", "1 2")
+}

@@ -3,6 +3,7 @@ package native
 import (
 	"fmt"
 	"reflect"
+	"runtime"
 
 	"github.com/colpack/colpack/engine/function"
 	"github.com/colpack/colpack/internal/fault"
@@ -58,9 +59,30 @@ func (b *Boxing) batched(fn reflect.Value, signature []types.Type) function.Batc
 				err = fmt.Errorf("it panicked: %v", p)
 			}
 		}()
-		if failure := fn.Call(slices)[0]; !failure.IsNil() {
+		if failure := callOut(fn, slices); !failure.IsNil() {
 			return nil, failure.Interface().(error)
 		}
 		return out, write(out, CellsOf(slices[0]))
 	}
+}
+
+// callOut leaves a frame on the stack for InFunction to find.
+//
+//go:noinline
+func callOut(fn reflect.Value, args []reflect.Value) reflect.Value { return fn.Call(args)[0] }
+
+// InFunction reports whether the goroutine is inside a function from NewCall. Such a function gets
+// no context, so only the stack can tell.
+func InFunction() bool {
+	entry := reflect.ValueOf(callOut).Pointer()
+	var callers [64]uintptr
+	for skip, n := 0, len(callers); n == len(callers); skip += n {
+		n = runtime.Callers(skip, callers[:])
+		for _, pc := range callers[:n] {
+			if f := runtime.FuncForPC(pc - 1); f != nil && f.Entry() == entry {
+				return true
+			}
+		}
+	}
+	return false
 }

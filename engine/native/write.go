@@ -109,7 +109,7 @@ func (b *Boxing) boxedWriter(from reflect.Type, t types.Type) (types.Type, Write
 		for i := range values {
 			value, err := b.FromGo(reflect.NewAt(from, cells.address(i)).Elem().Interface())
 			if err == nil {
-				values[i], err = Cast(value, t)
+				values[i], err = castValue(value, t)
 			}
 			if err != nil {
 				return fault.New(fault.BadValue, "%w", err)
@@ -120,8 +120,7 @@ func (b *Boxing) boxedWriter(from reflect.Type, t types.Type) (types.Type, Write
 	}, nil
 }
 
-// Cast converts one value.
-func Cast(v types.Value, to types.Type) (types.Value, error) {
+func castValue(v types.Value, to types.Type) (types.Value, error) {
 	switch {
 	case !v.Valid:
 		return types.NullOf(to), nil

@@ -45,24 +45,11 @@ const patience = 250 * time.Millisecond
 // of what is spare, so that many paused queries still leave room for one more.
 // It is the only wait for memory, and the caller holds none, so there is no deadlock.
 func (b *Budget) Admit(ctx context.Context, neededBytes, wantedBytes int64) (*Ticket, error) {
-	start := time.Now()
-	select {
-	case b.door <- struct{}{}:
-		defer func() { <-b.door }()
-	case <-ctx.Done():
-		return nil, context.Cause(ctx)
-	}
-	isShort := func() bool {
-		spare := b.Spare()
-		return spare < 4*neededBytes || spare < 4*wantedBytes && time.Since(start) < patience
-	}
-	for isShort() && b.anyAdvancing() {
-		select {
-		case <-b.left:
-		case <-time.After(stalledAfter / 5):
-		case <-ctx.Done():
-			return nil, context.Cause(ctx)
+	if ctx.Value(withoutWaiting{}) == nil {
+		if err := b.awaitTurn(ctx, neededBytes, wantedBytes); err != nil {
+			return nil, err
 		}
+		defer func() { <-b.door }()
 	}
 	t := &Ticket{budget: b, least: b.NewAccount("a query"), GrantedBytes: min(max(b.Spare()/4, neededBytes/4), wantedBytes)}
 	if err := t.least.Reserve(t.GrantedBytes); err != nil {
@@ -73,6 +60,37 @@ func (b *Budget) Admit(ctx context.Context, neededBytes, wantedBytes int64) (*Ti
 	defer b.admission.mu.Unlock()
 	b.tickets[t] = struct{}{}
 	return t, nil
+}
+
+// awaitTurn holds the door unless it fails.
+func (b *Budget) awaitTurn(ctx context.Context, neededBytes, wantedBytes int64) error {
+	start := time.Now()
+	select {
+	case b.door <- struct{}{}:
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	}
+	isShort := func() bool {
+		spare := b.Spare()
+		return spare < 4*neededBytes || spare < 4*wantedBytes && time.Since(start) < patience
+	}
+	for isShort() && b.anyAdvancing() {
+		select {
+		case <-b.left:
+		case <-time.After(stalledAfter / 5):
+		case <-ctx.Done():
+			<-b.door
+			return context.Cause(ctx)
+		}
+	}
+	return nil
+}
+
+type withoutWaiting struct{}
+
+// WithoutWaiting has Admit skip the queue, for a query that a running one waits for.
+func WithoutWaiting(ctx context.Context) context.Context {
+	return context.WithValue(ctx, withoutWaiting{}, true)
 }
 
 func (a *admission) anyAdvancing() bool {

@@ -41,7 +41,7 @@ func NewScratch(parent string) (Scratch, error) {
 	if err != nil {
 		return Scratch{}, errors.Join(err, os.RemoveAll(path))
 	}
-	return Scratch{path, lock}, nil
+	return Scratch{filepath.Clean(path), lock}, nil
 }
 
 // removeIfAbandoned removes a file that its owner would have locked, and reports whether it did.
