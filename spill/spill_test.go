@@ -134,7 +134,7 @@ func TestShelvesKeepFewEntriesInMemory(t *testing.T) {
 		w.Shelves = true
 		var p rows.Packed
 		p.Resize(shape, batchRows)
-		for n := 0; n < batches*batchRows; n++ {
+		for n := range batches * batchRows {
 			if p.Words[0][n%batchRows] = int64(n); (n+1)%batchRows == 0 && w.Append(&p, nil) != nil {
 				t.Fatal("cannot write")
 			}

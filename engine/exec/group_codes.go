@@ -19,6 +19,7 @@ type keyCodes struct {
 	keys     []codedKey
 	maxCodes int
 
+	resting  int      // batches before fewGroups tries again
 	rowsSeen int      // with the present dictionaries
 	known    []uint32 // each code's group, or unknownGroup; empty until it pays
 
@@ -56,6 +57,7 @@ const (
 	// faster by a masked SIMD pass for each than by one scalar pass.
 	maskedCodes  = 32
 	maskedGroups = 8
+	restBatches  = 16
 )
 
 func newKeyCodes(keys []rows.Column, bytes int64, account *memory.Account) keyCodes {
@@ -148,7 +150,7 @@ func (c *keyCodes) combine(keys *vector.Batch) {
 // fewGroups splits the loaded rows by group, if that is wanted and they all lie
 // in a handful of known groups. Otherwise it gives nil.
 func (c *keyCodes) fewGroups(wanted bool) []maskedGroup {
-	if !wanted || len(c.known) > maskedCodes {
+	if c.resting = max(c.resting-1, 0); !wanted || len(c.known) > maskedCodes || c.resting > 0 {
 		return nil
 	}
 	c.bytes = vector.Resize(c.bytes, len(c.codes))
@@ -164,6 +166,7 @@ func (c *keyCodes) fewGroups(wanted bool) []maskedGroup {
 		kernels.InRange(m.rows, c.bytes, uint8(code), uint8(code))
 		if count := m.rows.Count(); count > 0 {
 			if groups, covered = groups+1, covered+count; groups > maskedGroups {
+				c.resting = restBatches
 				return nil
 			}
 		}

@@ -110,6 +110,13 @@ func (q *query) run(ctx context.Context, root plan.Node, emit func(*vector.Batch
 	return q.serial(result, root, math.MaxInt64, out)
 }
 
+// nested makes a query that runs within q and under its ticket. It leaves no profile.
+func (q *query) nested(loops map[*plan.Loop]*rounds) *query {
+	inner := &query{Options: q.Options, ticket: q.ticket, loops: loops}
+	inner.InLoop, inner.Profile = false, nil
+	return inner
+}
+
 // admit waits for the query's turn. Where memory is short then, it has fewer workers.
 func (q *query) admit(ctx context.Context) (err error) {
 	wanted := min(int64(q.Workers)*LeastWorkerBytes, q.Budget.Limit()/8)

@@ -60,9 +60,7 @@ func (q *query) round(loops map[*plan.Loop]*rounds, input plan.Node, values []*e
 	for _, e := range values {
 		root.Definitions = append(root.Definitions, plan.Definition{Column: &expr.Column{Type: e.Type}, Expr: e})
 	}
-	inner := &query{Options: q.Options, ticket: q.ticket, loops: loops}
-	inner.InLoop, inner.Profile = false, nil // a profile would show only the last round
-	return inner.run(q.ctx, root, emit)
+	return q.nested(loops).run(q.ctx, root, emit)
 }
 
 func (q *query) earlier(n *plan.Earlier, out sink) error {

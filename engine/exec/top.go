@@ -1,16 +1,13 @@
 package exec
 
 import (
-	"slices"
 	"sync"
 
-	"github.com/colpack/colpack/engine/expr"
 	"github.com/colpack/colpack/engine/plan"
 	"github.com/colpack/colpack/internal/predicate"
 	"github.com/colpack/colpack/internal/rows"
 	"github.com/colpack/colpack/internal/types"
 	"github.com/colpack/colpack/internal/vector"
-	"github.com/colpack/colpack/scan"
 )
 
 // threshold is the value of a sort's first key that no row of its top is after.
@@ -56,31 +53,6 @@ func (q *query) rejectBelowTop(n *plan.Sort, o *ordering, place int, s *sorter, 
 		}
 		return add(w, l.kept.Filter(b, l.mask))
 	}
-}
-
-// cutoff asks the table for a first threshold, where the sort sees all the rows
-// of a scan. It gives NULL if there is none.
-func (q *query) cutoff(s *step, n *plan.Sort) types.Value {
-	key, input := n.Keys[0].Expr, n.Input
-	for key.Op == expr.OpColumn {
-		switch step := input.(type) {
-		case *plan.Project:
-			key, input = step.Definitions[slices.Index(step.Columns(), key.Column)].Expr, step.Input
-		case *plan.Scan:
-			request := scanRequest(step, q.Options, q.limits)
-			request.Account = s.account
-			var found types.Value
-			// The scan that follows meets any failure again, and reports it.
-			_ = q.once(func(*worker) error {
-				found = scan.Cutoff(q.ctx, step.Table, request, step.Source[key.Column], n.Keys[0].Descending, n.Top)
-				return nil
-			})
-			return found
-		default:
-			return types.Value{}
-		}
-	}
-	return types.Value{}
 }
 
 func (t *threshold) tighten(v types.Value) {

@@ -250,3 +250,8 @@ func identical(a, b types.Value) bool {
 	return a.Valid == b.Valid && a.Int == b.Int && a.Text == b.Text &&
 		math.Float64bits(a.Float) == math.Float64bits(b.Float) && slices.EqualFunc(a.Items, b.Items, identical)
 }
+
+// IsVolatile reports whether e, which may be nil, can give another value for the same row.
+func (e *Expr) IsVolatile() bool {
+	return e != nil && (e.Op == OpCall && e.Call.Volatile || slices.ContainsFunc(e.Args, (*Expr).IsVolatile))
+}

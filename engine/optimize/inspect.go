@@ -116,9 +116,7 @@ func isStrict(e *expr.Expr) bool {
 	return isComparison(e)
 }
 
-func isVolatile(e *expr.Expr) bool {
-	return contains(e, func(e *expr.Expr) bool { return e.Op == expr.OpCall && e.Call.Volatile })
-}
+var isVolatile = (*expr.Expr).IsVolatile
 
 // size counts the parts of e.
 func size(e *expr.Expr) int {

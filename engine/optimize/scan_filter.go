@@ -15,7 +15,7 @@ import (
 func filterScan(n *plan.Scan, conditions []*expr.Expr) plan.Node {
 	var all []*expr.Expr
 	for _, c := range append(expr.Conjuncts(n.Filter), conditions...) {
-		all = append(all, expr.Conjuncts(expr.Noted(expr.And(asRanges(c)...), c.Note))...)
+		all = append(all, expr.Conjuncts(expr.Noted(expr.And(asRanges(awayFromEnd(n, c))...), c.Note))...)
 	}
 	all = withoutRepeats(all)
 	// A copy has no use beside its original.
@@ -39,6 +39,21 @@ func effort(e *expr.Expr) int {
 		n += 20
 	}
 	return n
+}
+
+// awayFromEnd restates x <> c as x > c, where c is the least value that the table has.
+func awayFromEnd(n *plan.Scan, e *expr.Expr) *expr.Expr {
+	if e.Op != expr.OpNe || e.Args[0].Op != expr.OpColumn || !isConstant(e.Args[1]) || !e.Args[0].Type.Equal(e.Args[1].Type) {
+		return e
+	}
+	place, scanned := n.Source[e.Args[0].Column]
+	if !scanned || e.Args[0].Type == types.Interval {
+		return e
+	}
+	if b, c := n.Table.Stats(place).Bounds, types.BoundsOf(e.Args[1].Value); b.Ranged && c.Ranged && c.NotNull && c.Min == b.Min {
+		return expr.Test(expr.OpGt, e.Args...)
+	}
+	return e
 }
 
 // asRanges restates a condition as comparisons of a column with constants, if it can.
