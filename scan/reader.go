@@ -4,6 +4,7 @@ import (
 	"math/bits"
 
 	"github.com/colpack/colpack/chunk"
+	"github.com/colpack/colpack/format"
 	"github.com/colpack/colpack/internal/vector"
 )
 
@@ -121,11 +122,11 @@ func (r *chunkReader) releaseBlocks() {
 // load readies the blocks of the slots that are wanted, and gives the most rows
 // of them that a batch may have.
 func (r *chunkReader) load(wanted func(lastUse int) bool) (limit int, err error) {
-	rowBytes := 1
+	rowBytes, gauge := 1, format.NewGauge(r.request.Account, len(r.columns))
 	for slot := range r.columns {
 		if c := &r.columns[slot]; wanted(r.plan.lastUse[slot]) {
 			if err := c.load(r.chunk); err != nil {
-				return 0, err
+				return 0, gauge.Explain(err, slot)
 			}
 			rowBytes += c.rowBytes
 		}

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"unicode/utf8"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
@@ -196,7 +195,7 @@ func fillScalars(v *vector.Vector, a arrow.Array, first, n int) error {
 		switch a := a.(type) {
 		case *array.Float16:
 			for i := range floats {
-				floats[i] = float64(a.Value(first + i).Float32())
+				floats[i] = HalfFloat(a.Value(first + i).Uint16())
 			}
 		case *array.Float32:
 			widen(floats, a.Values()[first:])
@@ -324,12 +323,6 @@ func fillStrings(v *vector.Vector, a arrow.Array, first, n int) error {
 		if strings[i] = ""; a.IsValid(first + i) {
 			strings[i] = read(first + i)
 		}
-		if len(strings[i]) > types.MaxValueBytes {
-			return fmt.Errorf("a value is longer than %d MiB", types.MaxValueBytes>>20)
-		}
-		if v.Type.Kind == types.KindString && !utf8.ValidString(strings[i]) {
-			return fmt.Errorf("a string has bytes that are not UTF-8: %.60q", strings[i])
-		}
 	}
-	return nil
+	return CheckStrings(v)
 }

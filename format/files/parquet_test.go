@@ -7,6 +7,11 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/array"
+	"github.com/apache/arrow-go/v18/arrow/float16"
+	"github.com/apache/arrow-go/v18/arrow/ipc"
+	arrowmemory "github.com/apache/arrow-go/v18/arrow/memory"
 	pq "github.com/apache/arrow-go/v18/parquet"
 	"github.com/apache/arrow-go/v18/parquet/compress"
 	"github.com/apache/arrow-go/v18/parquet/file"
@@ -14,9 +19,32 @@ import (
 
 	"github.com/colpack/colpack/format"
 	"github.com/colpack/colpack/internal/memory"
+	"github.com/colpack/colpack/internal/predicate"
 	"github.com/colpack/colpack/internal/types"
 	"github.com/colpack/colpack/internal/vector"
 )
+
+func rootOf(columns ...schema.Node) *schema.GroupNode {
+	return schema.MustGroup(schema.NewGroupNode("t", pq.Repetitions.Required, columns, -1))
+}
+
+// writeGroup adds a row group, and has fill write each of its columns.
+func writeGroup[Chunk file.ColumnChunkWriter](t *testing.T, w *file.Writer, fill func(Chunk) (int64, error)) {
+	t.Helper()
+	group, err := w.AppendRowGroupChecked()
+	for i := 0; i < w.NumColumns() && err == nil; i++ {
+		var chunk file.ColumnChunkWriter
+		if chunk, err = group.NextColumn(); err == nil {
+			_, err = fill(chunk.(Chunk))
+		}
+	}
+	if err == nil {
+		err = group.Close()
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+}
 
 type dayAndNanos struct{ day, nanos int64 }
 
@@ -26,21 +54,12 @@ func int96File(t *testing.T, values ...dayAndNanos) string {
 	const julianEpoch = 2_440_588
 	var out strings.Builder
 	column := schema.NewInt96Node("at", pq.Repetitions.Required, -1)
-	w := file.NewParquetWriter(&out, schema.MustGroup(schema.NewGroupNode("t", pq.Repetitions.Required, schema.FieldList{column}, -1)))
+	w := file.NewParquetWriter(&out, rootOf(column))
 	for _, v := range values {
-		group, err := w.AppendRowGroupChecked()
-		if err != nil {
-			t.Fatal(err)
-		}
-		chunk, err := group.NextColumn()
-		if err != nil {
-			t.Fatal(err)
-		}
 		value := binary.LittleEndian.AppendUint32(binary.LittleEndian.AppendUint64(nil, uint64(v.nanos)), uint32(v.day+julianEpoch))
-		_, err = chunk.(*file.Int96ColumnChunkWriter).WriteBatch([]pq.Int96{pq.Int96(value)}, nil, nil)
-		if err := errors.Join(err, group.Close()); err != nil {
-			t.Fatal(err)
-		}
+		writeGroup(t, w, func(chunk *file.Int96ColumnChunkWriter) (int64, error) {
+			return chunk.WriteBatch([]pq.Int96{pq.Int96(value)}, nil, nil)
+		})
 	}
 	if err := w.Close(); err != nil {
 		t.Fatal(err)
@@ -58,6 +77,51 @@ func TestInt96KeepsEveryDigit(t *testing.T) {
 	} {
 		got, err := load(t, save(t, "t.parquet", int96File(t, values...)), format.Options{})
 		check(t, got, err, "at "+want)
+	}
+}
+
+func TestStatisticsOfInt96AreNotThoseOfItsText(t *testing.T) {
+	t.Chdir(t.TempDir())
+	paths := save(t, "t.parquet", int96File(t, dayAndNanos{2_932_896, 0}, dayAndNanos{0, 1}))
+	got, err := load(t, paths, format.Options{}, format.Test{Test: &predicate.Test{Low: types.TextOf(types.String, "1970")}})
+	check(t, got, err, "at VARCHAR\n9999-12-31 00:00:00\n1970-01-01 00:00:00.000000001")
+}
+
+func TestSubnormalHalfFloats(t *testing.T) {
+	t.Chdir(t.TempDir())
+	halves := array.NewFloat16Builder(arrowmemory.DefaultAllocator)
+	for _, bits := range []uint16{0x0001, 0x83ff, 0x0400, 0x3e00} {
+		halves.Append(float16.FromBits(bits))
+	}
+	columns := arrow.NewSchema([]arrow.Field{{Name: "h", Type: halves.Type()}}, nil)
+	record := array.NewRecordBatch(columns, []arrow.Array{halves.NewArray()}, 4)
+	var asArrow, asParquet strings.Builder
+	w := ipc.NewWriter(&asArrow, ipc.WithSchema(columns))
+	if err := errors.Join(w.Write(record), w.Close()); err != nil {
+		t.Fatal(err)
+	}
+	node := schema.MustPrimitive(schema.NewPrimitiveNodeLogical("h", pq.Repetitions.Required, schema.Float16LogicalType{}, pq.Types.FixedLenByteArray, 2, -1))
+	var values []pq.FixedLenByteArray
+	for _, half := range record.Column(0).(*array.Float16).Values() {
+		values = append(values, half.ToLEBytes())
+	}
+	p := file.NewParquetWriter(&asParquet, rootOf(node))
+	writeGroup(t, p, func(chunk *file.FixedLenByteArrayColumnChunkWriter) (int64, error) {
+		return chunk.WriteBatch(values, nil, nil)
+	})
+	if err := p.Close(); err != nil {
+		t.Fatal(err)
+	}
+	for _, path := range save(t, "t.arrow", asArrow.String(), "t.parquet", asParquet.String()) {
+		got, err := load(t, []string{path}, format.Options{})
+		if err != nil || len(got.rows) != len(values) {
+			t.Fatalf("%s: %d rows and %v", path, len(got.rows), err)
+		}
+		for row, want := range []float64{0x1p-24, -1023 * 0x1p-24, 0x1p-14, 1.5} {
+			if got := got.rows[row][0].Float; got != want {
+				t.Errorf("%s: got %g, want %g", path, got, want)
+			}
+		}
 	}
 }
 
@@ -81,7 +145,7 @@ func TestPagesLargerThanMemoryAreReadInPieces(t *testing.T) {
 	const rows = 40_000 // of about 100 bytes, in one page
 	text := func(row int) string { return strings.Repeat(strconv.Itoa(row*row), 10) }
 	column := schema.NewByteArrayNode("b", pq.Repetitions.Optional, -1)
-	root := schema.MustGroup(schema.NewGroupNode("t", pq.Repetitions.Required, schema.FieldList{column}, -1))
+	root := rootOf(column)
 	var values []pq.ByteArray
 	levels := make([]int16, rows)
 	for row := range rows {
@@ -93,16 +157,10 @@ func TestPagesLargerThanMemoryAreReadInPieces(t *testing.T) {
 		var out strings.Builder
 		w := file.NewParquetWriter(&out, root, file.WithWriterProps(pq.NewWriterProperties(
 			pq.WithCompression(codec), pq.WithDictionaryDefault(false), pq.WithDataPageSize(1<<30), pq.WithDataPageVersion(pq.DataPageVersion(i%2)))))
-		group, err := w.AppendRowGroupChecked()
-		if err != nil {
-			t.Fatal(err)
-		}
-		chunk, err := group.NextColumn()
-		if err != nil {
-			t.Fatal(err)
-		}
-		_, err = chunk.(*file.ByteArrayColumnChunkWriter).WriteBatch(values, levels, nil)
-		if err := errors.Join(err, group.Close(), w.Close()); err != nil {
+		writeGroup(t, w, func(chunk *file.ByteArrayColumnChunkWriter) (int64, error) {
+			return chunk.WriteBatch(values, levels, nil)
+		})
+		if err := w.Close(); err != nil {
 			t.Fatal(err)
 		}
 		got, err := load(t, save(t, "t.parquet", out.String()), format.Options{TempDir: "."})
@@ -132,16 +190,10 @@ func TestLargePagesOfCodesWaitOnDisk(t *testing.T) {
 		}
 	}
 	var out strings.Builder
-	w := file.NewParquetWriter(&out, schema.MustGroup(schema.NewGroupNode("t", pq.Repetitions.Required, fields, -1)))
-	group, err := w.AppendRowGroupChecked()
-	for i := 0; i < len(fields) && err == nil; i++ {
-		var chunk file.ColumnChunkWriter
-		if chunk, err = group.NextColumn(); err == nil {
-			_, err = chunk.(*file.Int32ColumnChunkWriter).WriteBatch(values, levels, nil)
-		}
-	}
-	if err != nil || errors.Join(group.Close(), w.Close()) != nil {
-		t.Fatal("the file cannot be made: ", err)
+	w := file.NewParquetWriter(&out, rootOf(fields...))
+	writeGroup(t, w, func(chunk *file.Int32ColumnChunkWriter) (int64, error) { return chunk.WriteBatch(values, levels, nil) })
+	if err := w.Close(); err != nil {
+		t.Fatal(err)
 	}
 	paths := save(t, "t.parquet", out.String())
 	read := func(folder string) (row int, err error) {
@@ -179,6 +231,6 @@ func TestLargePagesOfCodesWaitOnDisk(t *testing.T) {
 	if got, err := read("."); got != rows || err != nil {
 		t.Errorf("got %d rows and %v", got, err)
 	}
-	_, err = read("absent")
+	_, err := read("absent")
 	check(t, table{}, err, "error: cannot make a temporary file")
 }

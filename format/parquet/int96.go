@@ -2,7 +2,6 @@ package parquet
 
 import (
 	"encoding/binary"
-	"errors"
 	"fmt"
 	"math"
 	"strings"
@@ -29,8 +28,6 @@ func (needs int96Needs) leafType() (types.Type, decoder) {
 	}
 	return types.String, decodeInt96Text
 }
-
-var errChanged = errors.New("the file changed while it was being read")
 
 // nextInt96 gives microseconds, and the nanoseconds past them. It wraps as Spark does in writing them.
 func (p *plain) nextInt96() (micros, nanos int64) {

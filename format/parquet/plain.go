@@ -7,8 +7,7 @@ import (
 	"math"
 	"unicode/utf8"
 
-	"github.com/apache/arrow-go/v18/arrow/float16"
-
+	"github.com/colpack/colpack/format/arrow"
 	"github.com/colpack/colpack/internal/types"
 	"github.com/colpack/colpack/internal/vector"
 	"github.com/colpack/colpack/kernels"
@@ -103,7 +102,7 @@ func decodeFloats(v *vector.Vector, p *plain, n int) error {
 	switch p.width {
 	case 2:
 		for i, bits := range vector.Cast[uint16](data) {
-			lanes[i] = float64(float16.FromBits(bits).Float32())
+			lanes[i] = arrow.HalfFloat(bits)
 		}
 	case 4:
 		for i, value := range vector.Cast[float32](data) {
@@ -129,15 +128,7 @@ func decodeStrings(v *vector.Vector, p *plain, n int) error {
 	if lengths < utf8.RuneSelf && p.width == 0 && (!isText || utf8.Valid(all[:len(all)-len(p.data)])) {
 		return nil
 	}
-	for _, s := range strings {
-		if len(s) > types.MaxValueBytes {
-			return fmt.Errorf("a value is longer than %d MiB", types.MaxValueBytes>>20)
-		}
-		if isText && !utf8.ValidString(s) {
-			return fmt.Errorf("a string has bytes that are not UTF-8: %.60q", s)
-		}
-	}
-	return nil
+	return arrow.CheckStrings(v)
 }
 
 func decodeBigEndian(v *vector.Vector, p *plain, n int) error {

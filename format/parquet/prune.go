@@ -27,7 +27,11 @@ func (c *cursor) ruledOut(group *metadata.RowGroupMetaData) bool {
 // NaN out, and writers have disagreed about the order of the other types.
 func extentOf(group *metadata.RowGroupMetaData, n *node) (e zonemap.Extent, ok bool) {
 	chunk, err := group.ColumnChunk(n.leaf)
-	if err != nil || n.t.IsNested() || chunk.Type() != pq.Types.Int32 && chunk.Type() != pq.Types.Int64 && n.t.Kind != types.KindString {
+	if err != nil || n.t.IsNested() {
+		return e, false
+	}
+	isString := n.t.Kind == types.KindString && chunk.Type() == pq.Types.ByteArray // INT96 can be read as one too
+	if !isString && chunk.Type() != pq.Types.Int32 && chunk.Type() != pq.Types.Int64 {
 		return e, false
 	}
 	stats, err := chunk.Statistics()
@@ -35,7 +39,7 @@ func extentOf(group *metadata.RowGroupMetaData, n *node) (e zonemap.Extent, ok b
 		return e, false
 	}
 	key := func(encoded []byte) (zonemap.Key, bool) {
-		if n.t.Kind == types.KindString {
+		if isString {
 			return zonemap.KeyOf(new(types.TextOf(n.t, string(encoded)))), true
 		}
 		v := vector.New(n.t)

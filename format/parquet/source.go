@@ -4,6 +4,7 @@ package parquet
 
 import (
 	"context"
+	"errors"
 	"fmt"
 
 	"github.com/apache/arrow-go/v18/parquet/metadata"
@@ -26,6 +27,8 @@ const (
 	// leastPageBytes is the size up to which a page always stays in memory.
 	leastPageBytes = 64 << 10
 )
+
+var errChanged = errors.New("the file changed while it was being read")
 
 // Source is a Parquet file. It keeps only the schema between passes, so that
 // thousands can be open at once.
@@ -50,7 +53,10 @@ func Open(in *stream.Input, account *memory.Account) (s *Source, err error) {
 	}
 	defer raw.Close()
 	for i := range footer.NumRowGroups() {
-		s.rows += footer.RowGroup(i).NumRows()
+		rows := footer.RowGroup(i).NumRows()
+		if s.rows += rows; rows < 0 || s.rows < 0 { // plans take the sum as certain
+			return nil, fmt.Errorf("its metadata is damaged: a row group has %d rows", rows)
+		}
 	}
 	if s.schema, s.nodes, err = readSchema(footer.Schema, nil); err != nil {
 		return nil, err
@@ -230,9 +236,10 @@ func (w *worker) startGroup(index int) (rows, batchRows int64, err error) {
 func (w *worker) readBatch(rows int) (err error) {
 	defer arrow.Explain(w.in, &err)
 	w.batch.Len = rows
+	gauge := format.NewGauge(w.request.Account, len(w.columns))
 	for i, a := range w.columns {
 		if w.batch.Columns[i], err = a.read(rows, levels{}); err != nil {
-			return err
+			return gauge.Explain(err, i)
 		}
 		if w.batch.Columns[i].Len != rows {
 			return a.contradiction()
