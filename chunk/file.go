@@ -87,7 +87,7 @@ func (f *File) readFooter(ctx context.Context, id Identity) error {
 	total := int64(0)
 	for i := range f.rows {
 		rows := int(le.Uint32(footer[8+4*i:]))
-		f.rows[i], f.firstZone[i+1], total = rows, f.firstZone[i]+Zones(rows), total+int64(rows)
+		f.rows[i], f.firstZone[i+1], total = rows, f.firstZone[i]+zoneCount(rows), total+int64(rows)
 		sound = sound && 0 < rows && rows <= MaxRows
 	}
 	if !sound || total != id.Rows {

@@ -39,8 +39,8 @@ const (
 
 var le = binary.LittleEndian
 
-// Zones is the number of zones in a chunk of so many rows.
-func Zones(rows int) int { return (rows + ZoneRows - 1) / ZoneRows }
+// zoneCount is the number of zones in a chunk of so many rows.
+func zoneCount(rows int) int { return (rows + ZoneRows - 1) / ZoneRows }
 
 // Identity tells a chunk file from any other.
 type Identity struct {

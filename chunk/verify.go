@@ -54,7 +54,7 @@ func (c *Column) Verify(ctx context.Context, account *memory.Account, seen *zone
 		defer account.Release(scratchBytes)
 		reader.Reset(block)
 		var whole zonemap.Summary
-		for zone := range Zones(rows) {
+		for zone := range zoneCount(rows) {
 			values := reader.Decode(zone*ZoneRows, min((zone+1)*ZoneRows, rows), nil)
 			if c.Type.Class() == types.Text {
 				summarizer.Sketch(seen, values)

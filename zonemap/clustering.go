@@ -9,16 +9,7 @@ import (
 // Clustering is the share of the pairs among two or more extents whose ranges have at most an
 // end in common. It sorts the extents, which must all have values.
 func Clustering(extents []Extent) float64 {
-	compare := func(a, b Key) int {
-		switch {
-		case a == b:
-			return 0
-		case a.Less(b):
-			return -1
-		}
-		return 1
-	}
-	slices.SortFunc(extents, func(a, b Extent) int { return cmp.Or(compare(a.Min, b.Min), compare(a.Max, b.Max)) })
+	slices.SortFunc(extents, func(a, b Extent) int { return cmp.Or(a.Min.compare(b.Min), a.Max.compare(b.Max)) })
 	n, apart := float64(len(extents)), 0.0
 	for i, e := range extents {
 		later := extents[i+1:]

@@ -1,6 +1,10 @@
 package zonemap
 
-import "github.com/colpack/colpack/internal/types"
+import (
+	"cmp"
+
+	"github.com/colpack/colpack/internal/types"
+)
 
 // TextBytes is how much of a text a summary keeps.
 const TextBytes = 32
@@ -29,6 +33,10 @@ func (k Key) Less(other Key) bool {
 		return k.Number.Less(other.Number)
 	}
 	return k.Text < other.Text
+}
+
+func (k Key) compare(other Key) int {
+	return cmp.Or(k.Number.Cmp(other.Number), cmp.Compare(k.Text, other.Text))
 }
 
 // IsWhole reports whether k stands for one value, rather than for every text

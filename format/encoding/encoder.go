@@ -12,14 +12,13 @@ type Options struct {
 	// Max makes blocks as small as it can, though they decode slower.
 	Max bool
 	// SharedBytes caps the memory of the column's dictionary, past which
-	// blocks encode alone. 0 means DefaultSharedBytes.
+	// blocks encode alone. 0 means defaultSharedBytes.
 	SharedBytes int
 	// Alone says that there will be one block, read once, which does not repay training symbols.
 	Alone bool
 }
 
-// DefaultSharedBytes is the default of Options.SharedBytes.
-const DefaultSharedBytes = 16 << 20
+const defaultSharedBytes = 16 << 20
 
 // Encoder encodes the blocks of one column of one file, in order.
 type Encoder struct {
@@ -39,7 +38,7 @@ type Encoder struct {
 
 // NewEncoder makes an encoder for values of type t.
 func NewEncoder(t types.Type, options Options) *Encoder {
-	options.SharedBytes = min(cmp.Or(options.SharedBytes, DefaultSharedBytes), 16*maxEntries)
+	options.SharedBytes = min(cmp.Or(options.SharedBytes, defaultSharedBytes), 16*maxEntries)
 	e := &Encoder{t: t, options: options}
 	for _, f := range t.Fields() {
 		part := Options{options.Max, max(options.SharedBytes/len(t.Fields()), 1), options.Alone}

@@ -73,7 +73,7 @@ func TestSpellingGivesEachRowBack(t *testing.T) {
 	rows.add(strings.Repeat("long ", groupBytes))
 	rows.add("")
 	var w writer
-	m := w.train(&rows, len(rows.bytes), DefaultSharedBytes)
+	m := w.train(&rows, len(rows.bytes), defaultSharedBytes)
 	if w.spell(&rows, m); 8*len(w.codes) > len(rows.bytes) {
 		t.Errorf("%d bytes took %d codes", len(rows.bytes), len(w.codes))
 	}

@@ -69,7 +69,7 @@ type cursor struct {
 	missed  atomic.Bool
 	retype  func() error // surveys the files, after a value did not fit
 
-	givenWhole bool
+	givenWhole bool // as one morsel
 	started    int
 	current    *reading
 

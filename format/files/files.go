@@ -63,7 +63,7 @@ func Open(ctx context.Context, paths []string, o format.Options) (*Source, error
 }
 
 func open(ctx context.Context, paths []string, o format.Options, all *Findings) (_ *Source, err error) {
-	if o.Format != "" && !slices.Contains(Formats, o.Format) {
+	if o.Format != "" && !slices.Contains(formats, o.Format) {
 		return nil, unknownFormat(o.Format)
 	}
 	if paths, err = Expand(o.FS, paths, o.Format); err != nil || len(paths) == 0 {
@@ -102,7 +102,7 @@ func open(ctx context.Context, paths []string, o format.Options, all *Findings) 
 }
 
 func unknownFormat(name string) error {
-	return fault.New(fault.InvalidArgument, "%q is not a format of files; there are %s", name, strings.Join(Formats, ", "))
+	return fault.New(fault.InvalidArgument, "%q is not a format of files; there are %s", name, strings.Join(formats, ", "))
 }
 
 func (s *Source) openPart(ctx context.Context, path string, sample int64, account *memory.Account) (err error) {

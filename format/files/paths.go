@@ -13,8 +13,8 @@ import (
 	"github.com/colpack/colpack/internal/vfs"
 )
 
-// Formats lists the names of the formats.
-var Formats = []string{"csv", "tsv", "json", "jsonl", "lines", "parquet", "arrow"}
+// formats lists the names of the formats.
+var formats = []string{"csv", "tsv", "json", "jsonl", "lines", "parquet", "arrow"}
 
 var (
 	formatOfExtension = map[string]string{

@@ -154,14 +154,14 @@ func (l *Log) Notes() (notes []string) {
 	count(l.Headers.Load(), "repeats of the header skipped")
 	count(l.Totals.Load(), "total rows skipped")
 	count(l.rejected, "rows set aside in "+l.options.Rejects)
-	var markers []string
-	for i, marker := range Markers {
+	var met []string
+	for i, marker := range markers {
 		if l.Marked.Load()>>i&1 != 0 {
-			markers = append(markers, marker)
+			met = append(met, marker)
 		}
 	}
-	if markers != nil {
-		notes = append(notes, "read as missing outside text columns: "+strings.Join(markers, ", "))
+	if met != nil {
+		notes = append(notes, "read as missing outside text columns: "+strings.Join(met, ", "))
 	}
 	return notes
 }

@@ -13,7 +13,7 @@ type Parser struct {
 	Plan
 	// Misfits lists the rows since Begin that the type cannot hold. They are NULL.
 	Misfits []int
-	// Marked has bit i set once Markers[i] has been read as NULL.
+	// Marked has bit i set once markers[i] has been read as NULL.
 	Marked uint32
 
 	rules       *Rules

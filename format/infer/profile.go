@@ -23,8 +23,8 @@ type Cell struct{ Start, End uint32 }
 // In gives the cell's text.
 func (c Cell) In(text []byte) string { return vector.AsString(text[c.Start:c.End]) }
 
-// Markers mean NULL in a column that is not text.
-var Markers = [...]string{"NA", "N/A", "null", "NULL"}
+// markers mean NULL in a column that is not text.
+var markers = [...]string{"NA", "N/A", "null", "NULL"}
 
 // readings is a set of ways to read a value.
 type readings uint16
@@ -298,10 +298,10 @@ func readBool(s string) (value, ok bool) {
 	return value, value || len(s) == 5 && strings.EqualFold(s, "false")
 }
 
-// marker is the index of s in Markers, or -1.
+// marker is the index of s in markers, or -1.
 func (r *Rules) marker(s string) int {
 	if r.noMarkers || s[0]|0x20 != 'n' {
 		return -1
 	}
-	return slices.Index(Markers[:], s)
+	return slices.Index(markers[:], s)
 }

@@ -62,7 +62,7 @@ func (t *Test) Apply(v *vector.Vector, mask vector.Mask, s *Scratch) {
 	case v.Form == vector.Flat:
 		t.applyFlat(v, mask, s)
 	case s.dictionaryPays(v):
-		v.InBitmap(mask, 0, t.Entries(v.Dict, s))
+		v.InBitmap(mask, 0, t.passingEntries(v.Dict, s))
 	default:
 		t.applyFlat(s.reader.Flat(v), mask, s)
 	}
@@ -85,9 +85,9 @@ func (s *Scratch) useDictionary(dict *vector.Dictionary) {
 	}
 }
 
-// Entries gives a bit for each entry of dict whose value passes. The bit of a
+// passingEntries gives a bit for each entry of dict whose value passes. The bit of a
 // NULL means nothing. The mask is read-only, and valid until s's next use.
-func (t *Test) Entries(dict *vector.Dictionary, s *Scratch) vector.Mask {
+func (t *Test) passingEntries(dict *vector.Dictionary, s *Scratch) vector.Mask {
 	s.use(t)
 	s.useDictionary(dict)
 	if len(s.dictPasses) == 0 {

@@ -16,8 +16,8 @@ type valueSet struct {
 	bitmapBase int64
 	numbers    map[int64]struct{} // other exact numbers that fit, or float keys
 	texts      map[string]struct{}
-	// sketches has a bit for the sketch of each text, and spares the map most others.
-	sketches vector.Mask
+	// glances has a bit for the glance of each text, so that most others need no look-up.
+	glances vector.Mask
 }
 
 func newValueSet(values []types.Value) (s valueSet) {
@@ -29,10 +29,10 @@ func newValueSet(values []types.Value) (s valueSet) {
 	switch {
 	case class == types.Text:
 		s.texts = make(map[string]struct{}, len(values))
-		s.sketches = s.sketches.None(sketchCount)
+		s.glances = s.glances.None(glanceCount)
 		for i := range values {
 			s.texts[values[i].Text] = struct{}{}
-			s.sketches.Set(sketch(values[i].Text))
+			s.glances.Set(glance(values[i].Text))
 		}
 	case class == types.Exact && first.IsInt64() && last.IsInt64() && last.Lo-first.Lo < maxSetBitmapBits:
 		s.bitmap, s.bitmapBase = s.bitmap.None(int(last.Lo-first.Lo)+1), first.Int64()
@@ -60,15 +60,15 @@ func keepMembers[T comparable](mask vector.Mask, values []T, set map[T]struct{})
 	}
 }
 
-const sketchCount = 1 << 15
+const glanceCount = 1 << 15
 
-// sketch is a poor but quick hash.
-func sketch(text string) int {
+// glance is a poor but quick hash, of the length and two bytes.
+func glance(text string) int {
 	n := len(text)
 	if n == 0 {
 		return 0
 	}
-	return (n<<9 ^ int(text[n/2])<<5 ^ int(text[n-1])) % sketchCount
+	return (n<<9 ^ int(text[n/2])<<5 ^ int(text[n-1])) % glanceCount
 }
 
 func (s *valueSet) keepTexts(mask vector.Mask, values []string) {
@@ -76,8 +76,8 @@ func (s *valueSet) keepTexts(mask vector.Mask, values []string) {
 		var kept uint64
 		for ; word != 0; word &= word - 1 {
 			bit := bits.TrailingZeros64(word)
-			at := sketch(values[i<<6+bit])
-			kept |= s.sketches[at>>6] >> (at & 63) & 1 << bit
+			at := glance(values[i<<6+bit])
+			kept |= s.glances[at>>6] >> (at & 63) & 1 << bit
 		}
 		mask[i] = kept
 	}
