@@ -3,12 +3,10 @@ package main
 import (
 	"context"
 	"errors"
-	"strings"
 	"time"
 
 	"github.com/colpack/colpack"
 	"github.com/dustin/go-humanize"
-	"github.com/dustin/go-humanize/english"
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 )
@@ -94,17 +92,4 @@ func (a *app) tellConverted(written colpack.Written, target string, took time.Du
 		size = " (" + humanize.Bytes(uint64(written.Bytes)) + ")"
 	}
 	say(a.stderr, "wrote %s%s to %s in %s", counted(written.Rows, "row"), size, target, took.Round(time.Millisecond))
-}
-
-func listColumns(columns []colpack.Column) string {
-	texts := make([]string, len(columns))
-	for i, c := range columns {
-		texts[i] = c.Name + " " + c.Type
-	}
-	return strings.Join(texts, ", ")
-}
-
-// counted is "1 row" or "1,000 rows".
-func counted(n int64, noun string) string {
-	return humanize.Comma(n) + " " + english.PluralWord(int(min(n, 2)), noun, "")
 }

@@ -54,7 +54,7 @@ func (a *app) run(ctx context.Context, args []string) (status int) {
 		}
 	}()
 	root := a.root()
-	root.SetArgs(args)
+	root.SetArgs(shieldComments(args))
 	command, err := root.ExecuteContextC(ctx)
 	_, isUsage := errors.AsType[usageError](err)
 	switch {

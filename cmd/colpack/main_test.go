@@ -30,6 +30,7 @@ func TestExitStatus(t *testing.T) {
 	}
 	for line, want := range map[string]int{
 		"query|select 1":                       0,
+		"query|-- a=b\nselect 1":               0,
 		"--help":                               0,
 		"query|selec 1":                        exitFailure,
 		"query|from 'none.csv'":                exitFailure,

@@ -40,3 +40,15 @@ func suggestFlag(command *cobra.Command, err error) error {
 	}
 	return err
 }
+
+// shieldComments puts a space before SQL that starts with a comment, which would be taken for a flag.
+func shieldComments(args []string) []string {
+	shielded := append([]string{}, args...) // Cobra takes nil to mean the process's own
+	for i, arg := range args {
+		name, _, _ := strings.Cut(arg, "=")
+		if strings.HasPrefix(arg, "--") && strings.Contains(arg, "\n") && strings.ContainsAny(name, " \n") {
+			shielded[i] = " " + arg
+		}
+	}
+	return shielded
+}
