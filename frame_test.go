@@ -129,6 +129,20 @@ func TestAliasesAndListParametersAreSpellings(t *testing.T) {
 	}
 }
 
+func TestATagKeepsNanoseconds(t *testing.T) {
+	type row struct {
+		At time.Time `colpack:",TIMESTAMP_NS"`
+	}
+	db := openDB(t, Options{})
+	table := must(db.FromStructs(t.Context(), []row{{time.Unix(1, 123456789)}}))
+	if got := rowsOf(t, table.Frame()); got != "1970-01-01 00:00:01.123456789" {
+		t.Errorf("got %s", got)
+	}
+	if _, err := db.FromStructs(t.Context(), []row{{}}); !errors.Is(err, ErrOverflow) {
+		t.Errorf("the year 1 gave %v", err)
+	}
+}
+
 func TestStructsRoundTrip(t *testing.T) {
 	type point struct{ X, Y float32 }
 	type row struct {

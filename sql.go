@@ -19,9 +19,9 @@ type Params map[string]any
 //
 // The arguments are the values of $1, $2 and so on, or of each ? in turn; a [Params] among them
 // gives named ones. A value may be nil, a bool, number, string, []byte, time.Time (an instant,
-// to the microsecond), time.Duration, *big.Int, [Decimal] or [Interval], a
-// pointer to or a slice of those, or a driver.Valuer. A string takes the type of what it is
-// compared with. Values are never spliced into the text.
+// to the microsecond), time.Duration, *big.Int, [Decimal] or [Interval], a pointer to or a slice of
+// those, or a driver.Valuer. A string takes the type of what it is compared with. Values are never
+// spliced into the text.
 func (db *DB) SQL(query string, args ...any) *Frame {
 	statements, err := db.Parse(query, args...)
 	switch {

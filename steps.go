@@ -48,7 +48,8 @@ func (f *Frame) Where(condition any, params ...Params) *Frame {
 }
 
 // Derive adds a column, or replaces the one with that name. Its value is an [Expr], text with its
-// parameters, or any other constant. It is computed only for the rows that later filters keep, and never if it is unused.
+// parameters, or any other constant. It is computed only for the rows that later filters keep, and
+// never if it is unused.
 func (f *Frame) Derive(name string, value any, params ...Params) *Frame {
 	e := valueOrTextOf(value, params...).inner
 	return f.then(frame.Derive{Name: name, Value: e}, e)

@@ -97,6 +97,8 @@ func newStructReader[T any](schema types.Schema) (func(*vector.Batch) ([]T, erro
 //
 // A tag gives a column's name, and may give its type: `colpack:"day,DATE"` or
 // `colpack:"size,ENUM('S','M','L')"`. The tag "-" skips a field. A nil pointer or slice is NULL.
+// A time.Time is an instant, kept to the microsecond unless its type is TIMESTAMP_NS. Its DATE is
+// the one in UTC.
 func (db *DB) FromStructs(ctx context.Context, rows any) (*Table, error) {
 	schema, feed, err := feedOfStructs(rows)
 	return db.newTable(ctx, schema, feed, err)

@@ -47,6 +47,9 @@ func (b *Boxing) writer(from reflect.Type, declared types.Type, depth int) (type
 			return writePresent(v, cells, from.Elem(), write, func(i int) unsafe.Pointer { return *at[unsafe.Pointer](cells, i) })
 		}, err
 	}
+	if from == timeType && declared.Kind == types.KindTimestamp && declared.Unit == types.Nanoseconds {
+		return declared, writeTimes(time.Time.UnixNano, func(nanos int64) time.Time { return time.Unix(0, nanos) }), nil
+	}
 	t, write, err := b.plainWriter(from, depth)
 	if err != nil || declared == types.Null || declared.Equal(t) {
 		return t, write, err
@@ -151,7 +154,7 @@ func (b *Boxing) plainWriter(from reflect.Type, depth int) (types.Type, Writer, 
 	}
 	switch {
 	case from == timeType:
-		return types.TimestampTZ, writeTimes, nil
+		return types.TimestampTZ, writeTimes(time.Time.UnixMicro, time.UnixMicro), nil
 	case isBytes(from):
 		return types.Binary, writeBytes, nil
 	case from.Kind() == reflect.Slice:
@@ -267,14 +270,17 @@ func writeBytes(v *vector.Vector, cells Cells) error {
 	return nil
 }
 
-func writeTimes(v *vector.Vector, cells Cells) error {
-	lanes := vector.Make[int64](v, cells.Len)
-	for i := range lanes {
-		t := at[time.Time](cells, i)
-		if lanes[i] = t.UnixMicro(); time.UnixMicro(lanes[i]).Unix() != t.Unix() {
-			return fault.New(fault.Overflow, "the year %d is out of range", t.Year())
+// writeTimes takes the conversions to and from a timestamp's unit.
+func writeTimes(toUnits func(time.Time) int64, fromUnits func(int64) time.Time) Writer {
+	return func(v *vector.Vector, cells Cells) error {
+		lanes := vector.Make[int64](v, cells.Len)
+		for i := range lanes {
+			t := at[time.Time](cells, i)
+			if lanes[i] = toUnits(*t); fromUnits(lanes[i]).Unix() != t.Unix() {
+				return fault.New(fault.Overflow, "the year %d is out of range", t.Year())
+			}
 		}
+		v.Tighten()
+		return nil
 	}
-	v.Tighten()
-	return nil
 }
