@@ -210,10 +210,11 @@ func TestAClosedDBTakesNoNames(t *testing.T) {
 	}
 }
 
-func TestATemporaryTableDropsHoweverItsFolderIsSpelled(t *testing.T) {
+func TestATemporaryTableFreesItsName(t *testing.T) {
 	t.Chdir(t.TempDir())
-	db := openDB(t, colpack.Options{TrustSQL: true, TempDir: "."})
-	if err := db.Exec(t.Context(), "create temp table t as select 1; drop table t; create temp table t as select 2"); err != nil {
+	db := openDB(t, colpack.Options{TrustSQL: true, TempDir: "."}) // a path that cleaning changes
+	const create = "create temp table t as select 1;"
+	if err := db.Exec(t.Context(), create+"drop table t;"+create+"create or replace view t as select 2; drop view t;"+create); err != nil {
 		t.Error(err)
 	}
 }
@@ -228,7 +229,6 @@ func TestAFileThatAppearsDuringAWriteIsKept(t *testing.T) {
 		t.Errorf("got %v, and the file holds %q", err, text)
 	}
 }
-
 
 // Each level holds memory until the next ends, so the budget runs out at some depth.
 func TestAFunctionThatQueriesItsOwnDBDoesNotWaitForItself(t *testing.T) {

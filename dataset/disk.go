@@ -195,8 +195,7 @@ func removeDeadStages(folder, prefix string) {
 		begun := slices.ContainsFunc(contents, func(e fs.DirEntry) bool { return e.Name() != lockName })
 		switch lock, err := vfs.TryAcquire(filepath.Join(path, lockName)); {
 		case lock != nil:
-			_ = vfs.RemoveAll(path)
-			_ = lock.Close()
+			_ = vfs.RemoveLocked(lock, path)
 		case begun && errors.Is(err, fs.ErrNotExist):
 			_ = vfs.RemoveAll(path)
 		default:

@@ -2,7 +2,7 @@ package engine
 
 import (
 	"context"
-	"os"
+	"errors"
 	"path/filepath"
 	"strings"
 
@@ -109,11 +109,11 @@ func (r *Run) create(s *sql.Create, q SQL) (Written, error) {
 	case isPath(s.Target) && (s.View || s.Temporary || filepath.Ext(name) != DatasetExtension):
 		return Written{}, errorAt(s.Target, fault.InvalidQuery, "%q is neither a plain name nor, for a lasting table, a path that ends in %s", name, DatasetExtension)
 	case s.View:
-		_, err := q.Bind(r)
-		if err == nil {
-			e.Register(name, q)
+		if _, err := q.Bind(r); err != nil {
+			return Written{}, err
 		}
-		return Written{}, err
+		e.Register(name, q)
+		return Written{}, r.removeIfTemporary(existing)
 	}
 	target, stored := existing.(Dataset)
 	o := WriteOptions{Format: datasetFormat}
@@ -171,5 +171,13 @@ func (r *Run) drop(s *sql.Drop) error {
 		return errorAt(s, fault.Unsupported, "DROP does not remove the dataset %s: remove its folder, or use CREATE OR REPLACE TABLE", d.Path)
 	}
 	e.unregister(name)
-	return os.RemoveAll(d.Path)
+	return r.removeIfTemporary(existing)
+}
+
+// removeIfTemporary frees the folder of a temporary table that has lost its name.
+func (r *Run) removeIfTemporary(q Query) error {
+	if d, ok := q.(Dataset); ok && r.engine.isTemporary(d) {
+		return errors.Join(r.closeSnapshots(), r.engine.store.Remove(d.Path))
+	}
+	return nil
 }

@@ -55,8 +55,20 @@ func RemoveUnlocked(path string) bool {
 	if lock == nil {
 		return false
 	}
+	return removeHolding(lock, path, Remove) == nil
+}
+
+// RemoveLocked deletes a folder in which the caller holds a lock, and ends that.
+func RemoveLocked(lock *Lock, folder string) error { return removeHolding(lock, folder, RemoveAll) }
+
+func removeHolding(lock *Lock, path string, remove func(string) error) error {
 	defer lock.Close()
-	return (!mustCloseFirst || lock.Close() == nil) && Remove(path) == nil
+	if mustCloseFirst {
+		if err := lock.Close(); err != nil {
+			return err
+		}
+	}
+	return remove(path)
 }
 
 // RenameLocked moves a folder in which the caller holds a lock.
