@@ -59,7 +59,7 @@ func (b *bench) speedCommand(s speedSuite) *cobra.Command {
 	flags.BoolVar(&r.cold, "cold", false, "time new processes, with the data dropped from the page cache")
 	flags.StringVar(&r.profile, "cpuprofile", "", "run colpack alone and write its CPU profile to this file")
 	flags.StringVar(&r.chartPath, "chart", "", "draw the ratios into this SVG file")
-	flags.StringVar(&r.querySet, "queries", s.name, "run the queries of this .sql file on the suite's data")
+	flags.StringVar(&r.querySet, "queries", s.name, "run another set in queries/, or any .sql file, on the suite's data")
 	flags.StringVar(&r.bucket, "s3", "", "convert the tables into this s3:// folder, and query them there")
 	cmd.MarkFlagsMutuallyExclusive("s3", "cold")
 	cmd.MarkFlagsMutuallyExclusive("check", "explain", "cold", "cpuprofile")
