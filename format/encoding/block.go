@@ -33,7 +33,7 @@ func (b Block) Validate() error {
 
 // RowBytes estimates the memory of one decoded row.
 func (b Block) RowBytes() int {
-	return laneBytes(b.t) + summarize(b.root).valueBytes/max(b.root.rows, 1)
+	return laneBytes(b.t) + summarizeColumn(b.root).valueBytes/max(b.root.rows, 1)
 }
 
 // ScratchBytes estimates what a Reader holds to read any of the block's rows:
@@ -41,7 +41,7 @@ func (b Block) RowBytes() int {
 // tells. It covers what Validate takes, and may be called before that.
 func (b Block) ScratchBytes() int {
 	const unnoticedBytes = 64 << 20 // all the lists of an ordinary chunk take less
-	sum := summarize(b.root)
+	sum := summarizeColumn(b.root)
 	if sum.unevenBytes > unnoticedBytes {
 		return sum.scratchBytes + sum.unevenBytes
 	}
@@ -50,7 +50,7 @@ func (b Block) ScratchBytes() int {
 
 // Encoding names the way that the block's values are encoded.
 func (b Block) Encoding() string {
-	s := summarize(b.root).scheme
+	s := summarizeColumn(b.root).scheme
 	if s == packedScheme && b.root.scheme == s && b.root.param == 0 {
 		return "constant"
 	}

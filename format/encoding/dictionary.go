@@ -42,14 +42,14 @@ func measureDictionary(n node) (sum summary) {
 		entries = n.ownEntries()
 		sum.scratchBytes = dictionaryBytes(entries)
 	}
-	sum.valueBytes = min(summarize(entries).valueBytes/max(entries.rows, 1)*n.rows, maxEstimate)
+	sum.valueBytes = min(summarizeEntries(entries).valueBytes/max(entries.rows, 1)*n.rows, maxEstimate)
 	return sum
 }
 
 // decodedBytes estimates the memory of a reader that has decoded all of n.
 func decodedBytes(n node) int {
 	const offsetBytes = 4
-	sum := summarize(n)
+	sum := summarizeEntries(n)
 	switch n.scheme {
 	case plainScheme: // shown in place
 		sum.valueBytes = 0

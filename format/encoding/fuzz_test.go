@@ -88,3 +88,35 @@ func fuzzBlock(t *testing.T, of types.Type, rows int, data, sharedData []byte) {
 	r.Reset(Open(of, data, rows, fresh))
 	checkBlock(t, r, values)
 }
+
+func TestMeasuringAForgedBlockEnds(t *testing.T) {
+	var w writer
+	coded := func(param int, entries func()) {
+		body := w.begin(dictionaryScheme, param)
+		w.end(w.begin(packedScheme, 0))
+		entries()
+		w.end(body)
+	}
+	// The shared entries are codes into themselves, and so are the block's own, many times over.
+	w.word(0)
+	w.word(1)
+	coded(0, func() {})
+	shared, err := OpenShared(types.String, slices.Clone(w.out))
+	if err != nil {
+		t.Fatal(err)
+	}
+	var nest func(depth int)
+	nest = func(depth int) {
+		coded(min(depth, ownEntries), func() {
+			if w.word(1); depth > 0 {
+				nest(depth - 1)
+			}
+		})
+	}
+	w.out = nil
+	nest(100)
+	b := Open(types.String, w.out, 1, shared)
+	if bytes := shared.DecodedBytes() + b.ScratchBytes() + b.RowBytes(); bytes > 1000 || !errors.Is(b.Validate(), fault.Corrupt) {
+		t.Errorf("the headers announce %d bytes, and validation gives %v", bytes, b.Validate())
+	}
+}

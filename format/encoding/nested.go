@@ -78,7 +78,7 @@ func measureList(n node) (sum summary) {
 }
 
 func (sum *summary) addField(n node) {
-	field, lanes := summarize(n), n.rows*laneBytes(n.shared.t)
+	field, lanes := summarizeColumn(n), n.rows*laneBytes(n.shared.t)
 	sum.valueBytes += lanes + field.valueBytes
 	sum.scratchBytes += field.scratchBytes
 	sum.fieldBytes += lanes + field.fieldBytes

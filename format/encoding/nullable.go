@@ -35,7 +35,7 @@ func checkNullable(r *Reader, n node) (bounds, error) {
 
 func measureNullable(n node) summary {
 	_, values := n.nullable()
-	return summarize(values)
+	return summarize(values, valueSchemes(n.shared.t))
 }
 
 func decodeNullable(r *Reader, n node, s selection) *vector.Vector {

@@ -166,8 +166,9 @@ type summary struct {
 // maxEstimate is more than any budget, and small enough to add up.
 const maxEstimate = 1 << 44
 
-func summarize(n node) summary {
-	if n.cut || n.scheme >= schemeCount {
+// summarize may come before validation, so it too keeps to the grammar, which bounds its depth.
+func summarize(n node, allowed schemes) summary {
+	if n.cut || allowed>>n.scheme&1 == 0 {
 		return summary{}
 	}
 	var sum summary
@@ -177,6 +178,12 @@ func summarize(n node) summary {
 	sum.scheme = cmp.Or(sum.scheme, n.scheme)
 	return sum
 }
+
+// summarizeColumn takes a node that may hold any rows.
+func summarizeColumn(n node) summary { return summarize(n, columnSchemes(n.shared.t)|1<<zstdScheme) }
+
+// summarizeEntries takes the entries of a dictionary.
+func summarizeEntries(n node) summary { return summarize(n, entrySchemes(n.shared.t)|1<<zstdScheme) }
 
 // laneBytes is the most that one value of t takes in a vector, less its text
 // and children.
