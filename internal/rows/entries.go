@@ -10,6 +10,7 @@ type packedEntries struct {
 	dict      *vector.Dictionary
 	rowsSeen  int
 	low, high []int64
+	room      int // the most entries that they have held
 }
 
 // fromDictionary looks up the words of coded texts, having had pack work out those
@@ -27,9 +28,11 @@ func (p *Packer) fromDictionary(field int, v *vector.Vector, low, high []int64, 
 	}
 	// Entries lie in order, which makes them about half as dear as rows.
 	if d.rowsSeen += v.Len; len(d.low) == 0 {
-		if 2*d.rowsSeen < len(entries) || len(entries) > maxPackedEntries {
+		more := max(len(entries)-d.room, 0)
+		if 2*d.rowsSeen < len(entries) || p.entriesRoom+more > maxPackedEntries {
 			return false
 		}
+		d.room, p.entriesRoom = d.room+more, p.entriesRoom+more
 		if d.low = vector.Resize(d.low, len(entries)); high != nil {
 			d.high = vector.Resize(d.high, len(entries))
 		}
@@ -42,7 +45,7 @@ func (p *Packer) fromDictionary(field int, v *vector.Vector, low, high []int64, 
 	return true
 }
 
-// maxPackedEntries bounds memory that no account counts.
+// maxPackedEntries bounds, over all of a packer's fields, memory that no account counts.
 const maxPackedEntries = 1 << 18
 
 func lookUp(dst, table []int64, codes *vector.Vector) {

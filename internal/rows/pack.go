@@ -8,14 +8,15 @@ import (
 
 // Packer turns columns into packed rows. It is for one goroutine.
 type Packer struct {
-	format    *Format
-	packed    Packed
-	reader    vector.Reader
-	low, high []int64
-	heap      vector.Heap
-	spelling  []byte
-	entries   []packedEntries // by field
-	interned  []internCache   // by field
+	format      *Format
+	packed      Packed
+	reader      vector.Reader
+	low, high   []int64
+	heap        vector.Heap
+	spelling    []byte
+	entries     []packedEntries // by field
+	entriesRoom int             // of them all
+	interned    []internCache   // by field
 }
 
 // NewPacker makes a packer for f.

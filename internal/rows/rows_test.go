@@ -4,6 +4,7 @@ import (
 	"math"
 	"math/rand/v2"
 	"runtime"
+	"slices"
 	"testing"
 
 	"github.com/colpack/colpack/internal/types"
@@ -84,5 +85,27 @@ func TestNegativeZeroIsKeptUnlessAKey(t *testing.T) {
 	}
 	if p := NewFormat(columns).NewPacker().Pack(zeros, 2); p.Equal(0, p, 1) {
 		t.Error("a carried -0 lost its sign")
+	}
+}
+
+func TestPackedEntriesAreBoundedOverAllColumns(t *testing.T) {
+	const entries, fields = vector.MaxRows, 2 * maxPackedEntries / vector.MaxRows
+	texts := vector.New(types.String)
+	texts.MakeStrings(entries)[7] = "seven"
+	v := vector.New(types.String)
+	codes := vector.Make[uint16](v, entries)
+	for i := range codes {
+		codes[i] = uint16(i)
+	}
+	v.Encode(&vector.Dictionary{Values: texts})
+	format := NewFormat(slices.Repeat([]Column{{Type: types.String, Bounds: types.Bounds{MaxBytes: 5}}}, fields))
+	packer, held := format.NewPacker(), 0
+	for i, column := range format.NewUnpacker().Unpack(packer.Pack(slices.Repeat([]*vector.Vector{v}, fields), entries)) {
+		if held += len(packer.entries[i].low); column.Value(7).Text != "seven" {
+			t.Errorf("column %d has %s", i, column.Value(7))
+		}
+	}
+	if held == 0 || held > maxPackedEntries {
+		t.Errorf("the packer holds %d entries", held)
 	}
 }
