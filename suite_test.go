@@ -22,6 +22,7 @@ import (
 //
 // A query's rows are sorted if it is marked "unordered". Its answer is DuckDB's,
 // which a test in bench/ checks and can fill in, unless it is marked "deliberate".
+// engine/stage runs the same files in many tasks, but for the queries marked "local".
 func TestSQLSuite(t *testing.T) {
 	for _, variant := range []struct {
 		name     string

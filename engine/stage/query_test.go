@@ -30,6 +30,9 @@ func TestSQLSuite(t *testing.T) {
 			if !strings.Contains(strings.ToLower(d.Input), "from") {
 				return d.Expected // nothing to divide
 			}
+			if d.HasArg("local") {
+				return d.Expected // a promise that only one machine keeps
+			}
 			rows, _, err := c.query(t.Context(), d.Input, shuffled)
 			switch {
 			case err != nil && d.Cmd == "error" && strings.Contains(strings.ToLower(err.Error()), strings.TrimSpace(d.Expected)):
