@@ -57,3 +57,13 @@ func TestClaimsAreVerified(t *testing.T) {
 		}
 	}
 }
+
+func TestDirectAddressIsVerifiedOnManySpilledPages(t *testing.T) {
+	db := openDB(t, Options{Threads: 1})
+	db.Tune(tuning.Settings{ForceSpill: true})
+	right := db.SQL("select i % 11999 as k, repeat('x', 1000) || i as wide from range(12000) t(i)")
+	_, err := db.SQL("select 1 as k").JoinWith(right, JoinOptions{On: []string{"k"}, Method: DirectAddress}).Collect(t.Context())
+	if !errors.Is(err, ErrFalseClaim) {
+		t.Errorf("a key that repeats gave %v", err)
+	}
+}

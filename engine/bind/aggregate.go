@@ -68,7 +68,7 @@ func (s *block) aggregateCall(c *sql.Call) plan.AggregateCall {
 	if c.Name == "count" && c.Distinct && len(args) == 1 {
 		args[0] = s.comparable(c, args[0])
 	}
-	if descending, ok := extremes[c.Name]; ok && len(args) > 0 && args[len(args)-1].Type.IsNested() {
+	if descending, ok := extremes[aggregate.UsualName(c.Name)]; ok && len(args) > 0 && args[len(args)-1].Type.IsNested() {
 		return s.nestedExtreme(c, args, descending)
 	}
 	resolved, err := aggregate.Resolve(c.Name, s.arguments(args))
@@ -92,9 +92,7 @@ func (s *block) aggregateCall(c *sql.Call) plan.AggregateCall {
 }
 
 // extremes says of each aggregate that picks by its last argument whether it picks the greatest.
-var extremes = map[string]bool{
-	"min": false, "arg_min": false, "argmin": false, "min_by": false, "max": true, "arg_max": true, "argmax": true, "max_by": true,
-}
+var extremes = map[string]bool{"min": false, "arg_min": false, "max": true, "arg_max": true}
 
 // nestedExtreme picks by a list, struct or map. Only the sort compares those, so it takes the first
 // value in their order.
@@ -108,7 +106,7 @@ func (s *block) nestedExtreme(c *sql.Call, args []*expr.Expr, descending bool) p
 	first, err := aggregate.Resolve("any_value", s.arguments(args[:1]))
 	s.check(c, err)
 	call := plan.AggregateCall{
-		Column: &expr.Column{Name: shortName(c), Type: first.Result},
+		Column: &expr.Column{Name: shortName(c), Type: first.Result, Site: s.siteOf(c)},
 		Call:   first, Args: args[:1], Order: []plan.SortKey{{Expr: key, Descending: descending}},
 	}
 	if c.Filter != nil {
@@ -136,13 +134,7 @@ func inputsOf(call *plan.AggregateCall) []**expr.Expr {
 
 func sameAggregate(a, b *plan.AggregateCall) bool {
 	return slices.EqualFunc(a.Args, b.Args, expr.Equal) && a.Call.Name == b.Call.Name && a.Distinct == b.Distinct &&
-		expr.Equal(a.Filter, b.Filter) && sameOrder(a.Order, b.Order)
-}
-
-func sameOrder(a, b []plan.SortKey) bool {
-	return slices.EqualFunc(a, b, func(a, b plan.SortKey) bool {
-		return a.Descending == b.Descending && a.NullsFirst == b.NullsFirst && expr.Equal(a.Expr, b.Expr)
-	})
+		expr.Equal(a.Filter, b.Filter) && plan.SameOrder(a.Order, b.Order)
 }
 
 func bigint(n int64) *expr.Expr { return expr.Constant(types.IntOf(types.Int64, n)) }

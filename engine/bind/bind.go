@@ -15,6 +15,7 @@ import (
 	"github.com/colpack/colpack/engine/sql"
 	"github.com/colpack/colpack/internal/fault"
 	"github.com/colpack/colpack/internal/types"
+	"github.com/colpack/colpack/internal/unwind"
 	"github.com/colpack/colpack/scan"
 )
 
@@ -77,7 +78,7 @@ func (r Relation) Schema() types.Schema {
 
 // Query binds a query.
 func Query(q *sql.Query, env Env) (r Relation, err error) {
-	defer catch(&err)
+	defer unwind.Catch(&err)
 	b := newBinder(env)
 	return b.query(q, nil), nil
 }
@@ -102,7 +103,7 @@ func (s *block) predicate(e sql.Expr) *expr.Expr {
 }
 
 func rowwise(input Relation, env Env, place string, bind func(*block) *expr.Expr) (e *expr.Expr, over plan.Node, err error) {
-	defer catch(&err)
+	defer unwind.Catch(&err)
 	s := newBinder(env).newBlock(scopeOf(input, ""), nil)
 	bound := s.perRow(bind(s), place)
 	return bound, s.attach(input.Plan, bound), nil
@@ -110,7 +111,7 @@ func rowwise(input Relation, env Env, place string, bind func(*block) *expr.Expr
 
 // Convert casts and renames the columns of r, in order, to those of schema.
 func Convert(r Relation, schema types.Schema) (converted Relation, err error) {
-	defer catch(&err)
+	defer unwind.Catch(&err)
 	b, p := newBinder(Env{}), newProjection(r.Plan.Columns())
 	for i, column := range r.Plan.Columns() {
 		p.add(schema[i].Name, b.cast(sql.Pos(0), expr.Ref(column), schema[i].Type))

@@ -170,24 +170,8 @@ func (s *block) reusable(at sql.Node, e *expr.Expr) *expr.Expr {
 // once gives e a column of its own.
 func (s *block) once(at sql.Node, e *expr.Expr) *expr.Expr {
 	d := &derived{kind: byStep, at: at.Position(), column: &expr.Column{Name: "once", Type: e.Type}, inputs: []**expr.Expr{&e}}
-	d.step = func(input plan.Node) plan.Node { return extend(input, plan.Definition{Column: d.column, Expr: e}) }
+	d.step = func(input plan.Node) plan.Node { return plan.Extend(input, plan.Definition{Column: d.column, Expr: e}) }
 	return s.derive(d)
-}
-
-// extend adds columns to node.
-func extend(node plan.Node, definitions ...plan.Definition) plan.Node {
-	if len(definitions) == 0 {
-		return node
-	}
-	return &plan.Project{Input: node, Definitions: append(plan.Pass(node.Columns()), definitions...)}
-}
-
-// keep drops all of node's columns but the given ones.
-func keep(node plan.Node, columns []*expr.Column) plan.Node {
-	if slices.Equal(node.Columns(), columns) {
-		return node
-	}
-	return &plan.Project{Input: node, Definitions: plan.Pass(columns)}
 }
 
 // define gives e a new column.
@@ -202,6 +186,3 @@ func columnSet(columns []*expr.Column) map[*expr.Column]bool {
 	}
 	return set
 }
-
-// oneRow stands for a missing FROM.
-func oneRow() plan.Node { return &plan.Values{Rows: [][]*expr.Expr{nil}} }

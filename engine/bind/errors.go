@@ -9,20 +9,8 @@ import (
 	"github.com/colpack/colpack/engine/function"
 	"github.com/colpack/colpack/engine/sql"
 	"github.com/colpack/colpack/internal/fault"
+	"github.com/colpack/colpack/internal/unwind"
 )
-
-// failure carries the first error up the binder's recursion, as a panic that catch stops.
-type failure struct{ err error }
-
-func catch(err *error) {
-	switch p := recover().(type) {
-	case nil:
-	case failure:
-		*err = p.err
-	default:
-		panic(p)
-	}
-}
 
 func (b *binder) offsetOf(at sql.Node) int {
 	if b.viewAt != nil { // places in a view are places in another text
@@ -34,7 +22,7 @@ func (b *binder) offsetOf(at sql.Node) int {
 // siteOf is the place to report if what is bound for at fails as it runs.
 func (b *binder) siteOf(at sql.Node) *fault.Site { return b.Site.At(b.offsetOf(at)) }
 
-func (b *binder) fail(at sql.Node, err error) { panic(failure{fault.Locate(err, b.offsetOf(at))}) }
+func (b *binder) fail(at sql.Node, err error) { unwind.Raise(fault.Locate(err, b.offsetOf(at))) }
 
 func (b *binder) check(at sql.Node, err error) {
 	if err != nil {

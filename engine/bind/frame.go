@@ -2,9 +2,9 @@ package bind
 
 import (
 	"github.com/colpack/colpack/engine/expr"
-	"github.com/colpack/colpack/engine/plan"
 	"github.com/colpack/colpack/engine/sql"
 	"github.com/colpack/colpack/internal/types"
+	"github.com/colpack/colpack/internal/unwind"
 )
 
 // These are SQL's rules, for the steps of a frame that are bound already.
@@ -14,27 +14,22 @@ func Comparable(e *expr.Expr) *expr.Expr { return newBinder(Env{}).comparable(sq
 
 // TypeOf resolves a type as it was written.
 func TypeOf(written *sql.Type) (t types.Type, err error) {
-	defer catch(&err)
+	defer unwind.Catch(&err)
 	return newBinder(Env{}).typeOf(written, 0), nil
 }
 
 // Equality compares two values, with the casts that = would add.
 func Equality(left, right *expr.Expr) (e *expr.Expr, err error) {
-	defer catch(&err)
+	defer unwind.Catch(&err)
 	return newBinder(Env{}).newBlock(newScope(nil), nil).compare(sql.Pos(0), sql.Eq, left, right), nil
 }
 
 // UnionByName is UNION ALL BY NAME of inputs that repeat no name.
 func UnionByName(inputs []Relation) (united Relation, err error) {
-	defer catch(&err)
+	defer unwind.Catch(&err)
 	b, op := newBinder(Env{}), &sql.SetOp{Op: sql.Union, All: true, ByName: true}
 	for range inputs {
 		op.Inputs = append(op.Inputs, &sql.Select{})
 	}
-	names, values := b.align(op, inputs)
-	union := &plan.Union{Branches: b.unify(op, inputs, names, values)}
-	for j, c := range union.Branches[0].Columns() {
-		union.Output = append(union.Output, &expr.Column{Name: names[j], Type: c.Type})
-	}
-	return Relation{union, names}, nil
+	return b.combine(op, inputs), nil
 }

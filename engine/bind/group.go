@@ -177,9 +177,9 @@ func (s *block) aggregate(at sql.Node, node plan.Node, later []**expr.Expr) plan
 		}
 	}
 	if len(step.Keys) == 0 && len(step.Calls) == 0 && step.Sets == nil {
-		return extend(oneRow(), fromKeys...)
+		return plan.Extend(plan.OneRow(), fromKeys...)
 	}
-	return extend(s.groupByValue(at, step), fromKeys...)
+	return plan.Extend(s.groupByValue(at, step), fromKeys...)
 }
 
 // overGroups rewrites e to use the keys in place of the columns of rows.
@@ -256,7 +256,7 @@ func (b *binder) distinct(at sql.Node, node plan.Node) plan.Node {
 		}
 	}
 	columns := plan.Defined(step.Keys)
-	return keep(b.groupByValue(at, step), columns)
+	return plan.Keep(b.groupByValue(at, step), columns)
 }
 
 // groupByValue makes step put together keys that are equal but not identical: it groups intervals
@@ -276,5 +276,5 @@ func (b *binder) groupByValue(at sql.Node, step *plan.Aggregate) plan.Node {
 		value := caseOf([]*expr.Expr{outsideSet, expr.Constant(types.NullOf(types.Interval)), expr.Ref(spelling)})
 		shown = append(shown, plan.Definition{Column: key.Column, Expr: value})
 	}
-	return extend(step, shown...)
+	return plan.Extend(step, shown...)
 }

@@ -105,7 +105,7 @@ func (s *block) mergeUsing(j *sql.Join, node plan.Node, pairs []usingPair) (plan
 		}
 		all = append(all, c)
 	}
-	return extend(node, definitions...), newScope(all)
+	return plan.Extend(node, definitions...), newScope(all)
 }
 
 // joinOn gives join its condition, which may be nil.

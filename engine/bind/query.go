@@ -103,7 +103,7 @@ func (b *binder) values(v *sql.Values, outer *block) Relation {
 	// A Values step uses no column, so rows with outer columns or subqueries are a step each.
 	union := &plan.Union{Output: node.Output}
 	for _, row := range node.Rows {
-		project := &plan.Project{Input: s.attach(oneRow(), row...)}
+		project := &plan.Project{Input: s.attach(plan.OneRow(), row...)}
 		for j, cell := range row {
 			project.Definitions = append(project.Definitions, define(names[j], cell))
 		}

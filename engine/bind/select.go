@@ -12,7 +12,7 @@ import (
 
 // selectQuery binds a SELECT with the ORDER BY and LIMIT of the query around it.
 func (b *binder) selectQuery(sel *sql.Select, q *sql.Query, outer *block) Relation {
-	node, columns := oneRow(), newScope(nil)
+	node, columns := plan.OneRow(), newScope(nil)
 	if sel.From != nil {
 		node, columns = b.from(sel.From, outer)
 	}
@@ -88,7 +88,7 @@ func (s *block) finish(node plan.Node, sel *sql.Select, distinctOn []*expr.Expr,
 	if order != nil {
 		node = &plan.Sort{Input: node, Keys: order}
 	}
-	return Relation{keep(s.limit(node, q), outputs), names}
+	return Relation{plan.Keep(s.limit(node, q), outputs), names}
 }
 
 func replaceColumns(e *expr.Expr, from, to []*expr.Column) *expr.Expr {

@@ -120,7 +120,7 @@ func (b *binder) intersectOrExcept(op *sql.SetOp, left, right plan.Node) plan.No
 		join.Keys = append(join.Keys, plan.JoinKey{Left: key, Right: rightKeys[i], NullsMatch: true})
 	}
 	if op.All {
-		return keep(join, columns)
+		return plan.Keep(join, columns)
 	}
 	return b.distinct(op, join)
 }

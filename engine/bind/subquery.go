@@ -105,7 +105,7 @@ func (s *block) elementRows(at sql.Node, list *expr.Expr) (plan.Node, []*expr.Ex
 	// The list gets a column of its own, because grouping cannot rewrite a subquery's plan.
 	named := s.once(at, list)
 	element := &expr.Column{Name: "element", Type: list.Type.Element()}
-	return &plan.Unnest{Input: oneRow(), Lists: []plan.Definition{{Column: element, Expr: named}}}, []*expr.Expr{named}
+	return &plan.Unnest{Input: plan.OneRow(), Lists: []plan.Definition{{Column: element, Expr: named}}}, []*expr.Expr{named}
 }
 
 // chain joins conditions by OR or by AND.

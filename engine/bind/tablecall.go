@@ -47,9 +47,9 @@ func (b *binder) tableCall(c *sql.Call, outer *block) Relation {
 		list = b.call(c, c.Name, args...)
 	}
 	element := &expr.Column{Name: c.Name, Type: list.Type.Element()}
-	input := s.attach(oneRow(), s.perRow(list, "a table function"))
+	input := s.attach(plan.OneRow(), s.perRow(list, "a table function"))
 	node := &plan.Unnest{Input: input, Lists: []plan.Definition{{Column: element, Expr: list}}}
-	return Relation{keep(node, []*expr.Column{element}), []string{c.Name}}
+	return Relation{plan.Keep(node, []*expr.Column{element}), []string{c.Name}}
 }
 
 func (b *binder) filesOf(c *sql.Call, format string) Files {

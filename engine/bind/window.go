@@ -198,7 +198,7 @@ func (s *block) windows(node plan.Node) plan.Node {
 }
 
 func sameWindow(a, b *plan.Window) bool {
-	return slices.EqualFunc(a.Partition, b.Partition, expr.Equal) && sameOrder(a.Order, b.Order)
+	return slices.EqualFunc(a.Partition, b.Partition, expr.Equal) && plan.SameOrder(a.Order, b.Order)
 }
 
 func sameWindowCall(a, b *plan.WindowCall) bool {

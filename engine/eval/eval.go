@@ -11,6 +11,7 @@ package eval
 import (
 	"github.com/colpack/colpack/engine/expr"
 	"github.com/colpack/colpack/internal/types"
+	"github.com/colpack/colpack/internal/unwind"
 	"github.com/colpack/colpack/internal/vector"
 )
 
@@ -53,7 +54,7 @@ func (p *Program) Each(b *vector.Batch, emit func(*vector.Batch) error) error {
 // Eval gives a vector for each expression. They are valid until the next Eval,
 // and while b is. A bare column is b's own vector.
 func (p *Program) Eval(b *vector.Batch) (_ []*vector.Vector, err error) {
-	defer catch(&err)
+	defer unwind.Catch(&err)
 	p.pass.begin(b, nil)
 	for i, root := range p.roots {
 		if b.Len == 0 && root.Op != expr.OpColumn {
@@ -111,7 +112,7 @@ func (f *Filter) Select(b *vector.Batch, mask vector.Mask) error {
 }
 
 func (f *Filter) test(b *vector.Batch, mask vector.Mask) (err error) {
-	defer catch(&err)
+	defer unwind.Catch(&err)
 	f.pass.begin(b, mask)
 	if row, ok := f.root.test(mask, nullIsFalse).failed.first(); ok {
 		copy(mask, f.pass.replay(row))

@@ -5,6 +5,7 @@ import (
 	"errors"
 
 	"github.com/colpack/colpack/internal/memory"
+	"github.com/colpack/colpack/internal/unwind"
 	"github.com/colpack/colpack/internal/vector"
 )
 
@@ -27,9 +28,6 @@ const garbageFactor = 2
 // errTooManyRows stops a slice that would make more than SliceBytes.
 var errTooManyRows = errors.New("the results take too much memory")
 
-// stop is the panic with which a meter ends a kernel.
-type stop struct{ err error }
-
 // meter holds a graph to its Limits. With none, it allows anything.
 type meter struct {
 	Limits
@@ -50,11 +48,9 @@ func (m *meter) Expect(rows, bytes int) {
 		return
 	}
 	if m.slicing && rows > 1 && m.sharedBytes+bytes > m.SliceBytes || m.Account == nil && m.singleBytes+bytes > m.SliceBytes {
-		panic(stop{errTooManyRows})
+		unwind.Raise(errTooManyRows)
 	}
-	if err := m.reserve(bytes); err != nil {
-		panic(stop{err})
-	}
+	unwind.Raise(m.reserve(bytes))
 }
 
 // Spend implements function.Meter.
@@ -98,17 +94,6 @@ func (m *meter) tableRoom() int {
 		return maxTableBytes
 	}
 	return min(maxTableBytes, m.SliceBytes-m.tableBytes)
-}
-
-// catch turns a stop into an error. It must be deferred.
-func catch(err *error) {
-	switch r := recover().(type) {
-	case nil:
-	case stop:
-		*err = r.err
-	default:
-		panic(r)
-	}
 }
 
 // inSlices covers b with slices for which compute succeeds, and passes each to

@@ -5,10 +5,8 @@ import (
 	"sync"
 
 	"github.com/colpack/colpack/engine/aggregate"
-	"github.com/colpack/colpack/engine/expr"
 	"github.com/colpack/colpack/engine/plan"
 	"github.com/colpack/colpack/internal/rows"
-	"github.com/colpack/colpack/internal/types"
 	"github.com/colpack/colpack/internal/vector"
 )
 
@@ -64,9 +62,7 @@ func (q *query) aggregate(s *step, n *plan.Aggregate, out sink) error {
 	for _, c := range n.Calls {
 		spec := aggregate.Spec{Call: c.Call, Filtered: c.Filter != nil}
 		for _, arg := range c.Args {
-			if c.Filter != nil && arg.MayFail() {
-				arg = &expr.Expr{Op: expr.OpCase, Type: arg.Type, Args: []*expr.Expr{c.Filter, arg, expr.Constant(types.NullOf(arg.Type))}}
-			}
+			arg = guarded(arg, c.Filter)
 			exprs, spec.Bounds = append(exprs, arg), append(spec.Bounds, facts.Of(arg))
 		}
 		if g.specs = append(g.specs, spec); c.Filter != nil {

@@ -5,7 +5,6 @@ import (
 	"slices"
 	"sync/atomic"
 
-	"github.com/colpack/colpack/engine/expr"
 	"github.com/colpack/colpack/engine/plan"
 	"github.com/colpack/colpack/internal/rows"
 	"github.com/colpack/colpack/internal/types"
@@ -127,6 +126,7 @@ func (j *joining) collectRight() (spill.Run, []keyRange, error) {
 	none := slices.Repeat([]keyRange{{math.MaxInt64, math.MinInt64}}, len(j.keys))
 	locals := newPerWorker(j.query, func() *local { return &local{j.newSidePacker(&j.right), slices.Clone(none)} })
 	stash := j.newPartitioner(j.step, j.shapeOf(&j.right), 1)
+	stash.rereads = j.claimed == plan.DirectAddress // in verifyUniqueRun
 	ranged := make([]bool, len(j.keys))
 	for i, k := range j.keys {
 		ranged[i] = j.isRanged(k)
@@ -157,7 +157,7 @@ func (j *joining) collectRight() (spill.Run, []keyRange, error) {
 
 	var err error
 	if j.bothAscend {
-		err = j.serial(j.step, projection(j.right.node, j.right.exprs()), math.MaxInt64, collect)
+		err = j.serial(j.step, &plan.Project{Input: j.right.node, Definitions: plan.Unnamed(j.right.exprs())}, math.MaxInt64, collect)
 	} else {
 		err = j.compute(j.right.node, j.right.exprs())(collect)
 	}
@@ -179,14 +179,6 @@ func minMaxOf(r *vector.Reader, v *vector.Vector) (lo, hi int64) {
 		return kernels.MinMax(r.Ints(v), nil)
 	}
 	return r.Flat(v).MinMax(nil)
-}
-
-func projection(input plan.Node, exprs []*expr.Expr) plan.Node {
-	p := &plan.Project{Input: input}
-	for _, e := range exprs {
-		p.Definitions = append(p.Definitions, plan.Definition{Column: &expr.Column{Type: e.Type}, Expr: e})
-	}
-	return p
 }
 
 func (j *joining) keyBounds(k plan.JoinKey) (left, right types.Bounds) {

@@ -12,6 +12,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"maps"
 	"math"
 	"math/rand/v2"
 	"slices"
@@ -74,7 +75,7 @@ type query struct {
 // one. Calls to emit never overlap but come from any goroutine, and a batch is
 // valid until its call returns. An error from emit ends the run.
 func Run(ctx context.Context, root plan.Node, o Options, emit func(*vector.Batch) error) error {
-	q := &query{Options: o, progress: newReporter(ctx, root)}
+	q := &query{Options: o, progress: newReporter(ctx, root), commons: map[*plan.Common]*commonTable{}}
 	if err := q.admit(ctx); err != nil {
 		return err
 	}
@@ -90,7 +91,7 @@ func Run(ctx context.Context, root plan.Node, o Options, emit func(*vector.Batch
 func (q *query) run(ctx context.Context, root plan.Node, emit func(*vector.Batch) error) (err error) {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
-	q.seed, q.live, q.commons = rand.Uint64(), map[*plan.Scan][]scan.Live{}, map[*plan.Common]*commonTable{}
+	q.seed, q.live = rand.Uint64(), map[*plan.Scan][]scan.Live{}
 	q.start(ctx, q.Workers)
 	q.interned = q.newStep(nil, "the query").account
 	q.limits = q.newLimits()
@@ -110,9 +111,10 @@ func (q *query) run(ctx context.Context, root plan.Node, emit func(*vector.Batch
 	return q.serial(result, root, math.MaxInt64, out)
 }
 
-// nested makes a query that runs within q and under its ticket. It leaves no profile.
+// nested makes a query that runs within q and under its ticket, and reads the common
+// tables that q has so far. It leaves no profile.
 func (q *query) nested(loops map[*plan.Loop]*rounds) *query {
-	inner := &query{Options: q.Options, ticket: q.ticket, loops: loops}
+	inner := &query{Options: q.Options, ticket: q.ticket, loops: loops, commons: maps.Clone(q.commons)}
 	inner.InLoop, inner.Profile = false, nil
 	return inner
 }

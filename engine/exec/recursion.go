@@ -2,6 +2,7 @@ package exec
 
 import (
 	"maps"
+	"slices"
 
 	"github.com/colpack/colpack/engine/expr"
 	"github.com/colpack/colpack/engine/plan"
@@ -28,10 +29,15 @@ func (q *query) recursion(s *step, n *plan.Recursion, out sink) error {
 	maps.Copy(loops, q.loops)
 	loops[n.Loop] = r
 	replay, packer := q.newReplay(r.format, out), r.format.NewPacker()
-	for input, values := n.Seed, n.First; ; input, values = n.Step, n.Next {
+	seed, step := &plan.Project{Input: n.Seed, Definitions: plan.Unnamed(n.First)}, &plan.Project{Input: n.Step, Definitions: plan.Unnamed(n.Next)}
+	if err := q.storeConstantCommons(n); err != nil {
+		return err
+	}
+	// Each round is a query of its own, so that nothing it holds outlasts it.
+	for round := seed; ; round = step {
 		stash, count := q.newStash(s, r.format.Shape), 0
 		err := q.once(func(w *worker) error {
-			return q.round(loops, input, values, func(b *vector.Batch) error {
+			return q.nested(loops).run(q.ctx, round, func(b *vector.Batch) error {
 				count += b.Len
 				return stash.add(w, packer.Pack(b.Columns, b.Len), nil)
 			})
@@ -54,13 +60,35 @@ func (q *query) recursion(s *step, n *plan.Recursion, out sink) error {
 	}
 }
 
-// round runs input as a query of its own, so that nothing it holds outlasts the round.
-func (q *query) round(loops map[*plan.Loop]*rounds, input plan.Node, values []*expr.Expr, emit func(*vector.Batch) error) error {
-	root := &plan.Project{Input: input}
-	for _, e := range values {
-		root.Definitions = append(root.Definitions, plan.Definition{Column: &expr.Column{Type: e.Type}, Expr: e})
+// storeConstantCommons computes the common plans of n that are the same in every round, so
+// that all rounds, and the rest of the query, see one set of rows.
+func (q *query) storeConstantCommons(n *plan.Recursion) error {
+	for _, c := range plan.Commons(n) {
+		if q.knowsRounds(c.Plan) {
+			if _, err := q.common(c); err != nil {
+				return err
+			}
+		}
 	}
-	return q.nested(loops).run(q.ctx, root, emit)
+	return nil
+}
+
+// knowsRounds reports whether n can run now: it reads no rounds but those of the loops around q, and of its own.
+func (q *query) knowsRounds(n plan.Node) bool {
+	own, known := map[*plan.Loop]bool{}, true
+	visit := func(n plan.Node) {
+		switch n := n.(type) {
+		case *plan.Recursion:
+			own[n.Loop] = true
+		case *plan.Earlier:
+			known = known && (own[n.Loop] || q.loops[n.Loop] != nil)
+		}
+	}
+	plan.Walk(n, visit)
+	for _, c := range slices.Backward(plan.Commons(n)) {
+		plan.Walk(c.Plan, visit)
+	}
+	return known
 }
 
 func (q *query) earlier(n *plan.Earlier, out sink) error {

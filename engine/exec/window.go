@@ -6,7 +6,6 @@ import (
 	"github.com/colpack/colpack/engine/order"
 	"github.com/colpack/colpack/engine/plan"
 	"github.com/colpack/colpack/engine/window"
-	"github.com/colpack/colpack/internal/types"
 	"github.com/colpack/colpack/internal/vector"
 )
 
@@ -78,7 +77,7 @@ func guarded(e, filter *expr.Expr) *expr.Expr {
 	if filter == nil || !e.MayFail() {
 		return e
 	}
-	return &expr.Expr{Op: expr.OpCase, Type: e.Type, Args: []*expr.Expr{filter, e, expr.Constant(types.NullOf(e.Type))}}
+	return expr.When(filter, e)
 }
 
 // evaluation is a method of window.Evaluator.
@@ -132,7 +131,7 @@ func (q *query) window(s *step, n *plan.Window, out sink) error {
 			return window.Edge{Kind: e.Kind, Offset: b.inputOf(e.Offset)}
 		}
 		call.Start, call.End = edgeOf(c.Frame.Start), edgeOf(c.Frame.End)
-		if keys := ownOrder(c.AggregateCall); c.Distinct || !sameKeys(keys, n.Order) || !coversPartition(n, c.Frame) {
+		if keys := ownOrder(c.AggregateCall); c.Distinct || !plan.SameOrder(keys, n.Order) || !n.SeesWholePartition(c.Frame) {
 			for _, k := range keys {
 				call.Order = append(call.Order, b.keyOf(k))
 			}

@@ -19,7 +19,7 @@ func splitWindow(n *plan.Window) plan.Node {
 		case c.Distinct && c.Frame.Start.Kind == plan.UnboundedPreceding:
 			rest.Calls = slices.Clone(n.Calls)
 			rest.Input, rest.Calls[i] = takeFirstOfEach(n, c)
-		case keys != nil && !sameKeys(keys, n.Order) && coversPartition(n, c.Frame):
+		case keys != nil && !plan.SameOrder(keys, n.Order) && n.SeesWholePartition(c.Frame):
 			c.Frame = wholePartition
 			rest.Input = &plan.Window{Input: n.Input, Partition: n.Partition, Order: keys, Calls: []plan.WindowCall{c}}
 			if rest.Calls = slices.Concat(n.Calls[:i], n.Calls[i+1:]); len(rest.Calls) == 0 {
@@ -50,13 +50,6 @@ func takeFirstOfEach(n *plan.Window, c plan.WindowCall) (plan.Node, plan.WindowC
 	return numbered, c
 }
 
-func coversPartition(n *plan.Window, f plan.Frame) bool {
-	reaches := func(e plan.Edge, end plan.EdgeKind) bool {
-		return e.Kind == end || e.Kind == plan.CurrentRow && f.Unit != plan.Rows && len(n.Order) == 0
-	}
-	return reaches(f.Start, plan.UnboundedPreceding) && reaches(f.End, plan.UnboundedFollowing)
-}
-
 // ownOrder is the order in which a call needs its rows, or nil if they will do
 // as they come. It brings together the rows that DISTINCT takes as one.
 func ownOrder(c plan.AggregateCall) []plan.SortKey {
@@ -73,10 +66,4 @@ func ownOrder(c plan.AggregateCall) []plan.SortKey {
 		}
 	}
 	return keys
-}
-
-func sameKeys(a, b []plan.SortKey) bool {
-	return slices.EqualFunc(a, b, func(a, b plan.SortKey) bool {
-		return a.Descending == b.Descending && a.NullsFirst == b.NullsFirst && expr.Equal(a.Expr, b.Expr)
-	})
 }

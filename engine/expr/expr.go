@@ -103,6 +103,11 @@ func Constant(v types.Value) *Expr { return &Expr{Op: OpConstant, Type: v.Type, 
 // Test is a boolean expression of the given kind.
 func Test(op Op, args ...*Expr) *Expr { return &Expr{Op: op, Type: types.Bool, Args: args} }
 
+// When is e where the condition is true, and otherwise NULL.
+func When(condition, e *Expr) *Expr {
+	return &Expr{Op: OpCase, Type: e.Type, Args: []*Expr{condition, e, Constant(types.NullOf(e.Type))}}
+}
+
 // Cast converts e to t, unless it has that type.
 func Cast(e *Expr, t types.Type) *Expr {
 	if e.Type.Equal(t) {

@@ -47,11 +47,6 @@ func coalesce(a, b *expr.Expr) *expr.Expr {
 	return &expr.Expr{Op: expr.OpCoalesce, Type: a.Type, Args: []*expr.Expr{a, b}}
 }
 
-// when is e where the condition is true, and otherwise NULL.
-func when(condition, e *expr.Expr) *expr.Expr {
-	return &expr.Expr{Op: expr.OpCase, Type: e.Type, Args: []*expr.Expr{condition, e, null(e.Type)}}
-}
-
 func withArgs(e *expr.Expr, args ...*expr.Expr) *expr.Expr {
 	clone := *e
 	clone.Args = args
@@ -105,22 +100,6 @@ func project(input plan.Node, definitions []plan.Definition) *plan.Project {
 	return &plan.Project{Input: input, Definitions: definitions}
 }
 
-// extend adds columns to n.
-func extend(n plan.Node, definitions ...plan.Definition) plan.Node {
-	if len(definitions) == 0 {
-		return n
-	}
-	return project(n, append(plan.Pass(n.Columns()), definitions...))
-}
-
-// keep gives n exactly these of its columns.
-func keep(n plan.Node, columns []*expr.Column) plan.Node {
-	if slices.Equal(n.Columns(), columns) {
-		return n
-	}
-	return project(n, plan.Pass(columns))
-}
-
 func filter(input plan.Node, conditions []*expr.Expr) plan.Node {
 	if len(conditions) == 0 {
 		return input
@@ -142,8 +121,6 @@ func sameValues(left, right []*expr.Column) []*expr.Expr {
 }
 
 func empty(columns []*expr.Column) plan.Node { return &plan.Values{Output: columns} }
-
-func oneRow() plan.Node { return &plan.Values{Rows: [][]*expr.Expr{nil}} }
 
 func mapped[T, U any](list []T, f func(T) U) []U {
 	out := make([]U, len(list))

@@ -124,7 +124,7 @@ func (d domain) spreadJoin(n *plan.Join) (plan.Node, []*expr.Column) {
 		either = append(either, plan.Definition{Column: fresh(c), Expr: coalesce(left, right)})
 	}
 	if n.Kind == plan.Full {
-		return extend(&j, either...), plan.Defined(either)
+		return plan.Extend(&j, either...), plan.Defined(either)
 	}
 	return &j, values
 }

@@ -88,3 +88,10 @@ func TestLimitedGroupsAreWhole(t *testing.T) {
 		}
 	}
 }
+
+func TestLimitedGroupsKeepTheOrderOfTheirRows(t *testing.T) {
+	tables := newReadings(rand.New(rand.NewPCG(3, 3)), 10)
+	if shown := plan.Explain(optimized(t, tables, "select n, first(x) from t group by n limit 9", tuning.Settings{}), nil); strings.Contains(shown, "join") {
+		t.Errorf("first reads a join in\n%s", shown)
+	}
+}

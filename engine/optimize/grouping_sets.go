@@ -51,7 +51,7 @@ func regroup(n *plan.Aggregate, sets [][]int) []plan.Node {
 	return mapped(sets, func(set []int) plan.Node {
 		step := read()
 		if step.Keys = pick(step.Keys, set); len(set) == 0 && len(step.Calls) == 0 {
-			return oneRow()
+			return plan.OneRow()
 		}
 		return step
 	})
@@ -60,7 +60,7 @@ func regroup(n *plan.Aggregate, sets [][]int) []plan.Node {
 // shareInput gives a source of plain copies of n, with new columns, that all see the same rows and keys.
 func shareInput(n *plan.Aggregate) func() *plan.Aggregate {
 	keys := mapped(plan.Exprs(n.Keys), define)
-	input := extend(n.Input, keys...)
+	input := plan.Extend(n.Input, keys...)
 	columns, read := input.Columns(), share("rows", input)
 	return func() *plan.Aggregate {
 		rows := read()
@@ -117,7 +117,7 @@ func (g grouping) coarsen(keys []int, calls []plan.AggregateCall) plan.Node {
 	columns := step.Input.Columns()
 	step.Keys = plan.Pass(mapped(keys, func(key int) *expr.Column { return columns[slices.Index(g.keys, key)] }))
 	if len(keys) == 0 && len(calls) == 0 {
-		return oneRow()
+		return plan.OneRow()
 	}
 	definitions := slices.Clone(step.Keys)
 	for i, c := range calls {

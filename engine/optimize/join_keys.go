@@ -45,7 +45,7 @@ func (o *optimizer) guardKey(side plan.Node, columns columnSet, key *expr.Expr, 
 	if len(guards) == 0 {
 		return key
 	}
-	return when(expr.Test(expr.OpUnlessFailed, expr.And(guards...)), key)
+	return expr.When(expr.Test(expr.OpUnlessFailed, expr.And(guards...)), key)
 }
 
 // needsItsRows reports whether j has a key that can fail for a row which the joins within side

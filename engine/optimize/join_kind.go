@@ -22,7 +22,7 @@ func (p *pusher) simplerJoin(n *plan.Join, s sides, above []*expr.Expr) plan.Nod
 			j.Kind = plan.Left
 		} else if n.Condition == nil && !exactlyOneRow(n.Left) {
 			// The rows are counted once, apart, and the value is then free to be a join key.
-			j.Kind, j.Right = plan.Inner, join(plan.Single, oneRow(), n.Right)
+			j.Kind, j.Right = plan.Inner, join(plan.Single, plan.OneRow(), n.Right)
 		}
 	case plan.Left:
 		if needs(s.right) || !pinned(n) && n.Condition == nil && exactlyOneRow(n.Right) {
@@ -129,7 +129,7 @@ func asAntiJoin(n *plan.Join) plan.Node {
 	columns := n.Right.Columns()
 	right := clone(n.Right)
 	nulls := mapped(columns, func(c *expr.Column) plan.Definition { return plan.Definition{Column: c, Expr: null(c.Type)} })
-	return extend(join(plan.Anti, n.Left, right, renaming(columns, right.Columns()).apply(n.Condition)), nulls...)
+	return plan.Extend(join(plan.Anti, n.Left, right, renaming(columns, right.Columns()).apply(n.Condition)), nulls...)
 }
 
 // simplerMark turns a Mark join whose mark must be true or false into a semi
@@ -137,13 +137,13 @@ func asAntiJoin(n *plan.Join) plan.Node {
 func (p *pusher) simplerMark(n *plan.Join, s sides, above []*expr.Expr) plan.Node {
 	mark := expr.Ref(n.Mark)
 	if indexOf(above, mark) >= 0 {
-		return extend(join(plan.Semi, n.Left, n.Right, n.Condition, n.Test), plan.Definition{Column: n.Mark, Expr: always})
+		return plan.Extend(join(plan.Semi, n.Left, n.Right, n.Condition, n.Test), plan.Definition{Column: n.Mark, Expr: always})
 	}
 	if n.Test == nil {
 		if indexOf(above, not(mark)) < 0 {
 			return nil
 		}
-		return extend(join(plan.Anti, n.Left, n.Right, n.Condition), plan.Definition{Column: n.Mark, Expr: never})
+		return plan.Extend(join(plan.Anti, n.Left, n.Right, n.Condition), plan.Definition{Column: n.Mark, Expr: never})
 	}
 	over := pairs(n)
 	definite, open := partition(expr.Conjuncts(n.Test), func(c *expr.Expr) bool {

@@ -1,6 +1,8 @@
 package optimize
 
 import (
+	"slices"
+
 	"github.com/colpack/colpack/engine/plan"
 )
 
@@ -22,7 +24,8 @@ func (o *optimizer) someGroups(node plan.Node, wanted int64) plan.Node {
 	case *plan.Project:
 		return project(o.someGroups(n.Input, wanted), n.Definitions)
 	case *plan.Aggregate:
-		if len(n.Keys) == 0 {
+		// A join may change the order of rows.
+		if len(n.Keys) == 0 || slices.ContainsFunc(n.Calls, func(c plan.AggregateCall) bool { return c.Call.Ordered }) {
 			return n
 		}
 		if len(n.Calls) == 0 {
@@ -31,7 +34,7 @@ func (o *optimizer) someGroups(node plan.Node, wanted int64) plan.Node {
 			return &some
 		}
 		keys := mapped(plan.Exprs(n.Keys), define)
-		input, rows := extend(n.Input, keys...), o.estimate(n.Input).rows
+		input, rows := plan.Extend(n.Input, keys...), o.estimate(n.Input).rows
 		if !cheapToRepeat(input) || rows < minUnsortedRows || o.groups(plan.Exprs(n.Keys), rows) < maxLimitedGroups*minShrinkage {
 			return n
 		}

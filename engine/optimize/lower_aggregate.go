@@ -47,7 +47,7 @@ func compatible(a, b plan.AggregateCall) bool {
 	}
 	first, sortsFirst := sortOrder(a)
 	second, sortsSecond := sortOrder(b)
-	return !sortsFirst || !sortsSecond || sameOrder(first, second)
+	return !sortsFirst || !sortsSecond || plan.SameOrder(first, second)
 }
 
 // variables lists the arguments of c that DISTINCT tells apart.
@@ -111,7 +111,7 @@ func groupTwice(n *plan.Aggregate) plan.Node {
 	args := variables(first)
 	values := mapped(args, func(arg *expr.Expr) *expr.Expr {
 		if first.Filter != nil {
-			arg = when(first.Filter, arg)
+			arg = expr.When(first.Filter, arg)
 		}
 		return addKey(arg)
 	})

@@ -16,7 +16,7 @@ func (o *optimizer) normalize(root plan.Node) plan.Node {
 		case *plan.Union:
 			return plan.MapInputs(n, fixColumns)
 		case *plan.Join:
-			return keep(normalJoin(*n), n.Columns())
+			return plan.Keep(normalJoin(*n), n.Columns())
 		case *plan.Apply:
 			return &plan.Apply{Join: *normalJoin(n.Join)}
 		}

@@ -36,7 +36,7 @@ func (s *callSet) add(c plan.AggregateCall) *expr.Expr {
 	if len(*s) <= maxCompared {
 		for _, other := range *s {
 			if other.Call.Name == c.Call.Name && other.Column.Type.Equal(c.Column.Type) && other.Distinct == c.Distinct &&
-				sameInput(other, c) && sameOrder(other.Order, c.Order) {
+				sameInput(other, c) && plan.SameOrder(other.Order, c.Order) {
 				return expr.Ref(other.Column)
 			}
 		}
@@ -47,12 +47,6 @@ func (s *callSet) add(c plan.AggregateCall) *expr.Expr {
 
 func sameInput(a, b plan.AggregateCall) bool {
 	return slices.EqualFunc(a.Args, b.Args, expr.Equal) && expr.Equal(a.Filter, b.Filter)
-}
-
-func sameOrder(a, b []plan.SortKey) bool {
-	return slices.EqualFunc(a, b, func(a, b plan.SortKey) bool {
-		return a.Descending == b.Descending && a.NullsFirst == b.NullsFirst && expr.Equal(a.Expr, b.Expr)
-	})
 }
 
 // rewriteCalls replaces each call of n by an expression over the calls that rewrite adds to a set.

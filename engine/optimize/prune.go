@@ -42,7 +42,7 @@ func (p pruner) held(n plan.Node) plan.Node {
 	}
 	columns := p.used(n.Columns())
 	if n = p.prune(n); len(n.Columns()) > len(columns) {
-		return keep(n, columns)
+		return plan.Keep(n, columns)
 	}
 	return n
 }
@@ -80,7 +80,7 @@ func (p pruner) prune(node plan.Node) plan.Node {
 		step := *n
 		step.Calls, _ = partition(n.Calls, func(c plan.AggregateCall) bool { return p.needed[c.Column] })
 		if len(step.Keys) == 0 && len(step.Calls) == 0 && step.Sets == nil {
-			return oneRow()
+			return plan.OneRow()
 		}
 		node = &step
 	case *plan.Window:
@@ -118,7 +118,7 @@ func (p pruner) pruneUnion(n *plan.Union) plan.Node {
 	branches := mapped(n.Branches, func(branch plan.Node) plan.Node {
 		columns := pick(branch.Columns(), places)
 		p.needed.add(expr.Refs(columns)...)
-		return fixColumns(keep(p.prune(branch), columns))
+		return fixColumns(plan.Keep(p.prune(branch), columns))
 	})
 	return &plan.Union{Output: pick(n.Output, places), Branches: branches}
 }

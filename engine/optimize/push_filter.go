@@ -185,7 +185,7 @@ func (p *pusher) pushIntoBranches(n *plan.Union, conditions []*expr.Expr) plan.N
 	for _, branch := range n.Branches {
 		columns := branch.Columns()
 		if branch = p.push(branch, mapped(conditions, renaming(n.Output, columns).apply)); !isEmpty(branch) {
-			branches = append(branches, fixColumns(keep(branch, columns)))
+			branches = append(branches, fixColumns(plan.Keep(branch, columns)))
 		}
 	}
 	if branches == nil {

@@ -39,7 +39,7 @@ func (o *optimizer) simplifyAggregate(n plan.Node) plan.Node {
 		return rows
 	}
 	step, derived := o.withoutDerivedKeys(step)
-	return extend(rewriteCalls(step, func(c plan.AggregateCall, calls *callSet) *expr.Expr {
+	return plan.Extend(rewriteCalls(step, func(c plan.AggregateCall, calls *callSet) *expr.Expr {
 		if c.Call.Name == "count" && len(c.Args) == 1 && !c.Distinct && o.bounds(step.Input, c.Args[0]).NotNull && !o.canFail(step.Input, c.Args[0]) {
 			rows := aggregateCall("count")
 			c.Call, c.Args = rows.Call, nil

@@ -123,7 +123,7 @@ func withoutGrouping(n *plan.Aggregate) plan.Node {
 			counted = allOf(append(expr.Conjuncts(counted), mapped(c.Args, func(arg *expr.Expr) *expr.Expr { return not(isNull(arg)) })...))
 			value = &expr.Expr{Op: expr.OpCase, Type: types.Int64, Args: []*expr.Expr{counted, bigint(1), bigint(0)}}
 		} else if value = expr.Cast(c.Args[0], c.Column.Type); counted != nil {
-			value = when(counted, value)
+			value = expr.When(counted, value)
 		}
 		definitions = append(definitions, plan.Definition{Column: c.Column, Expr: simplify(value)})
 	}

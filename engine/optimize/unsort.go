@@ -18,7 +18,8 @@ const (
 func (o *optimizer) avoidSort(n plan.Node) plan.Node {
 	switch n := n.(type) {
 	case *plan.Window:
-		if len(n.Order) == 0 && every(n.Calls, isPartitionTotal) && cheapToRepeat(n.Input) && o.shrinks(n.Input, n.Partition) {
+		isTotal := func(c plan.WindowCall) bool { return c.Call != nil && !c.Call.Ordered && n.SeesWholePartition(c.Frame) }
+		if len(n.Order) == 0 && every(n.Calls, isTotal) && cheapToRepeat(n.Input) && o.shrinks(n.Input, n.Partition) {
 			return joinTotals(n)
 		}
 	case *plan.Aggregate:
@@ -53,21 +54,13 @@ func (o *optimizer) shrinks(input plan.Node, keys []*expr.Expr) bool {
 	return rows >= minUnsortedRows && o.groups(keys, rows)*minShrinkage <= rows
 }
 
-// isPartitionTotal takes a call of a window that has no order.
-func isPartitionTotal(c plan.WindowCall) bool {
-	reaches := func(e plan.Edge, end plan.EdgeKind) bool {
-		return e.Kind == end || e.Kind == plan.CurrentRow && c.Frame.Unit != plan.Rows
-	}
-	return c.Call != nil && !c.Call.Ordered && reaches(c.Frame.Start, plan.UnboundedPreceding) && reaches(c.Frame.End, plan.UnboundedFollowing)
-}
-
 // joinTotals reads the input twice: for the totals, and for the rows to join them to.
 func joinTotals(n *plan.Window) plan.Node {
 	keys := mapped(n.Partition, define)
 	calls := mapped(n.Calls, func(c plan.WindowCall) plan.AggregateCall { return c.AggregateCall })
 	totals := clone(&plan.Aggregate{Input: n.Input, Keys: keys, Calls: calls})
 	columns := totals.Columns()
-	joined := join(plan.Inner, extend(n.Input, keys...), totals, sameValues(plan.Defined(keys), columns[:len(keys)])...)
+	joined := join(plan.Inner, plan.Extend(n.Input, keys...), totals, sameValues(plan.Defined(keys), columns[:len(keys)])...)
 	return project(joined, aliases(n.Columns(), slices.Concat(n.Input.Columns(), columns[len(keys):])))
 }
 

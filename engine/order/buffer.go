@@ -89,12 +89,12 @@ func (b *Buffer) Add(p *rows.Packed) error {
 	return nil
 }
 
-// AddRows copies the rows at the given addresses.
-func (b *Buffer) AddRows(at []rows.Row) error {
+// addRows copies the rows at the given addresses.
+func (b *Buffer) addRows(at []rows.Row) error {
 	return b.addParts(at, func(space []byte, part []rows.Row) { b.layout.Shape.Copy(space, part) })
 }
 
-// addAdjacent is AddRows for rows that lie end to end.
+// addAdjacent is addRows for rows that lie end to end.
 func (b *Buffer) addAdjacent(at []rows.Row) error {
 	return b.addParts(at, func(space []byte, part []rows.Row) { copy(space, part[0].Bytes(len(space))) })
 }
@@ -157,7 +157,7 @@ func (b *Buffer) Sort() (_ []rows.Row, err error) {
 // Keep drops all rows but those at the given addresses, which it moves.
 func (b *Buffer) Keep(at []rows.Row) error {
 	kept := b.layout.NewBuffer(b.account)
-	if err := kept.AddRows(at); err != nil {
+	if err := kept.addRows(at); err != nil {
 		return err
 	}
 	b.Reset()

@@ -77,6 +77,14 @@ type WindowCall struct {
 	Frame       Frame
 }
 
+// SeesWholePartition reports whether f, as the frame of one of n's calls, is all of every partition.
+func (n *Window) SeesWholePartition(f Frame) bool {
+	reaches := func(e Edge, end EdgeKind) bool {
+		return e.Kind == end || e.Kind == CurrentRow && f.Unit != Rows && len(n.Order) == 0
+	}
+	return reaches(f.Start, UnboundedPreceding) && reaches(f.End, UnboundedFollowing)
+}
+
 // Frame is the rows that a window function sees. The binder always sets it.
 type Frame struct {
 	Unit       FrameUnit

@@ -69,6 +69,13 @@ type SortKey struct {
 	NullsFirst bool
 }
 
+// SameOrder reports whether two orders have equal terms.
+func SameOrder(a, b []SortKey) bool {
+	return slices.EqualFunc(a, b, func(a, b SortKey) bool {
+		return a.Descending == b.Descending && a.NullsFirst == b.NullsFirst && expr.Equal(a.Expr, b.Expr)
+	})
+}
+
 // Sort orders rows, and keeps the input's order among equals.
 type Sort struct {
 	Input Node

@@ -3,6 +3,8 @@ package sql
 import (
 	"maps"
 	"slices"
+
+	"github.com/colpack/colpack/internal/unwind"
 )
 
 // IsComplete reports whether more text would not continue the last statement of a script: it
@@ -11,7 +13,7 @@ func IsComplete(script string) bool {
 	l, last := lexer{text: script}, ";"
 	var err error
 	func() {
-		defer catch(&err)
+		defer unwind.Catch(&err)
 		for t := l.next(); t.kind != endToken; t = l.next() {
 			last = t.key
 		}

@@ -50,7 +50,7 @@ func (f *formatter) expr(e Expr) {
 		f.literal(e)
 	case *Constant:
 		if v := e.Value; v.Valid && !v.Type.IsNumber() && !v.Type.IsNested() {
-			f.text("'", strings.ReplaceAll(v.String(), "'", "''"), "'")
+			f.quoted(v.String())
 		} else {
 			f.text(v.String())
 		}

@@ -4,6 +4,8 @@ import (
 	"strconv"
 	"strings"
 	"unicode/utf8"
+
+	"github.com/colpack/colpack/internal/unwind"
 )
 
 // Parsed is one statement of a script.
@@ -71,7 +73,7 @@ func ParseType(text string) (*Type, error) { return run(text, false, (*parser).t
 
 // run applies a rule to the whole of text.
 func run[T any](text string, frameText bool, rule func(*parser) T) (result T, err error) {
-	defer catch(&err)
+	defer unwind.Catch(&err)
 	for i, r := range text {
 		if r == utf8.RuneError && !strings.HasPrefix(text[i:], string(utf8.RuneError)) {
 			failf(Pos(i+1), "the text is not UTF-8")

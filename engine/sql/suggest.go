@@ -9,8 +9,8 @@ import (
 	"github.com/colpack/colpack/engine/function"
 )
 
-// misspelledKeywords are those worth suggesting: long enough that a name is seldom a slip away.
-var misspelledKeywords = strings.Fields(`select from where group having order limit offset join
+// suggestedKeywords are those worth suggesting: long enough that a name is seldom a slip away.
+var suggestedKeywords = strings.Fields(`select from where group having order limit offset join
 	distinct between union qualify create insert delete explain describe`)
 
 // suggestKeyword ends a syntax error whose word, or the word before, is one slip from a keyword. A
@@ -19,10 +19,10 @@ func (p *parser) suggestKeyword() string {
 	before := strings.TrimRightFunc(p.lexer.text[:p.pos()-1], isSpace)
 	previous := before[len(strings.TrimRightFunc(before, func(r rune) bool { return r == '_' || unicode.IsLetter(r) })):]
 	for _, word := range []string{strings.ToLower(previous), p.tok.key} {
-		if len(word) < 4 || reserved[word] || slices.Contains(misspelledKeywords, word) {
+		if len(word) < 4 || reserved[word] || slices.Contains(suggestedKeywords, word) {
 			continue
 		}
-		for _, keyword := range misspelledKeywords {
+		for _, keyword := range suggestedKeywords {
 			if isOneSlip(word, keyword) && word != keyword+"s" {
 				return fmt.Sprintf("; did you mean %s for %q?", strings.ToUpper(keyword), word)
 			}

@@ -215,18 +215,10 @@ func (c *cutter) byKeys(in fragment, step plan.Node, keys []*expr.Expr, rows flo
 		return in.then(step)
 	case len(keys) == 0:
 		return c.inOneTask(in, step, keyless)
-	case slices.ContainsFunc(keys, isVolatile):
+	case slices.ContainsFunc(keys, (*expr.Expr).IsVolatile):
 		return c.inOneTask(in, step, "its keys are random")
 	}
 	return c.partition(in, keys, c.tasksFor(rows)).then(step)
-}
-
-func isVolatile(e *expr.Expr) (volatile bool) {
-	e.Walk(func(e *expr.Expr) bool {
-		volatile = volatile || e.Op == expr.OpCall && e.Call.Volatile
-		return !volatile
-	})
-	return volatile
 }
 
 // twice has each task keep its first rows, and then one task keep the first of those.
@@ -278,11 +270,7 @@ func (c *cutter) send(f fragment, e exchange) fragment {
 	}
 	columns := f.node.Columns()
 	if e.keys != nil {
-		definitions := plan.Pass(columns)
-		for _, key := range e.keys {
-			definitions = append(definitions, plan.Definition{Column: &expr.Column{Type: key.Type}, Expr: key})
-		}
-		s.root = &plan.Project{Input: f.node, Definitions: definitions}
+		s.root = plan.Extend(f.node, plan.Unnamed(e.keys)...)
 	}
 	read := &plan.Scan{Name: stageName(s.number), Table: newExchanged(s, columns, c.analysis.Facts(f.node)), Output: columns, Source: map[*expr.Column]int{}}
 	for i, column := range columns {

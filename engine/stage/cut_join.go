@@ -66,7 +66,7 @@ func (c *cutter) join(n *plan.Join) fragment {
 // membershipKey gives the equality of x IN (...), if n is that.
 func membershipKey(n *plan.Join) []plan.JoinKey {
 	test := n.Test
-	if test == nil || n.Condition != nil || test.Op != expr.OpEq || !test.Args[0].Type.Equal(test.Args[1].Type) || isVolatile(test) {
+	if test == nil || n.Condition != nil || test.Op != expr.OpEq || !test.Args[0].Type.Equal(test.Args[1].Type) || test.IsVolatile() {
 		return nil
 	}
 	uses := func(e *expr.Expr, input plan.Node) bool {

@@ -50,14 +50,14 @@ type Grain struct {
 
 // The defaults of Grain.
 const (
-	DefaultTaskRows       = 2 << 20
-	DefaultMaxTasks       = 1000
-	DefaultBroadcastBytes = 64 << 20
+	defaultTaskRows       = 2 << 20
+	defaultMaxTasks       = 1000
+	defaultBroadcastBytes = 64 << 20
 )
 
 // Settled fills in the defaults.
 func (g Grain) Settled() Grain {
-	return Grain{cmp.Or(g.TaskRows, DefaultTaskRows), cmp.Or(g.MaxTasks, DefaultMaxTasks), cmp.Or(g.BroadcastBytes, DefaultBroadcastBytes)}
+	return Grain{cmp.Or(g.TaskRows, defaultTaskRows), cmp.Or(g.MaxTasks, defaultMaxTasks), cmp.Or(g.BroadcastBytes, defaultBroadcastBytes)}
 }
 
 // job is a query, with all else that its plan depends on.

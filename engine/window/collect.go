@@ -4,6 +4,7 @@ import (
 	"github.com/colpack/colpack/internal/fault"
 	"github.com/colpack/colpack/internal/memory"
 	"github.com/colpack/colpack/internal/types"
+	"github.com/colpack/colpack/internal/unwind"
 	"github.com/colpack/colpack/internal/vector"
 )
 
@@ -12,7 +13,7 @@ const maxCollectedBytes = 512 << 10
 
 func checkSize(name string, bytes int) {
 	if bytes > types.MaxValueBytes {
-		raise(fault.New(fault.OverLimit, "a result of %s is larger than %d MiB, the limit for one value", name, types.MaxValueBytes>>20))
+		unwind.Raise(fault.New(fault.OverLimit, "a result of %s is larger than %d MiB, the limit for one value", name, types.MaxValueBytes>>20))
 	}
 }
 
@@ -74,7 +75,7 @@ func (j *joiner) join(start, end int) (found bool) {
 		text := j.texts[row-a.start]
 		if need := j.used + len(separator) + len(text); need > len(j.bytes) {
 			checkSize("string_agg", need-from)
-			larger := must(memory.Alloc[byte](j.account, min(2*need, from+types.MaxValueBytes)))
+			larger := unwind.Must(memory.Alloc[byte](j.account, min(2*need, from+types.MaxValueBytes)))
 			copy(larger, j.bytes[:j.used])
 			memory.Free(j.account, j.bytes)
 			j.bytes = larger
@@ -168,7 +169,7 @@ func (l *lister) flush() {
 	// A Builder widens narrow lanes.
 	l.bytes += max(l.part.Bytes(), 8*l.part.Len)
 	if more := builderSlack*l.bytes - l.reserved; more > 0 {
-		raise(l.account.Reserve(int64(more)))
+		unwind.Raise(l.account.Reserve(int64(more)))
 		l.reserved += more
 	}
 	l.elements.Append(l.part)

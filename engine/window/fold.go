@@ -4,6 +4,7 @@ import (
 	"github.com/colpack/colpack/engine/aggregate"
 	"github.com/colpack/colpack/engine/plan"
 	"github.com/colpack/colpack/internal/rows"
+	"github.com/colpack/colpack/internal/unwind"
 	"github.com/colpack/colpack/internal/vector"
 	"github.com/colpack/colpack/kernels"
 )
@@ -57,9 +58,9 @@ func (f *folder) reduce(starts, ends []int) *vector.Vector {
 		for slot := range f.slots {
 			f.slots[slot] = uint32(n - slot)
 		}
-		raise(f.set.Merge(f.tails.Table, f.slots, f.view.Slice(&f.heads.Packed, 0, n)))
+		unwind.Raise(f.set.Merge(f.tails.Table, f.slots, f.view.Slice(&f.heads.Packed, 0, n)))
 	}
-	return must(f.set.Results(f.view.Slice(&f.tails.Packed, 1, n+1)))[0]
+	return unwind.Must(f.set.Results(f.view.Slice(&f.tails.Packed, 1, n+1)))[0]
 }
 
 // foldTails picks the pivots, and leaves the tail of frame i in slot i+1.
@@ -67,7 +68,7 @@ func (f *folder) foldTails(starts, ends []int) {
 	n, t := len(starts), f.tails
 	t.clear(n + 1)
 	if f.lastPivot != noRow {
-		raise(f.set.Merge(t.Table, []uint32{0}, f.view.Slice(&f.carried.Packed, 0, 1)))
+		unwind.Raise(f.set.Merge(t.Table, []uint32{0}, f.view.Slice(&f.carried.Packed, 0, 1)))
 	}
 	pivot, from := f.lastPivot, f.lastEnd
 	for i, end := range ends {
@@ -82,9 +83,9 @@ func (f *folder) foldTails(starts, ends []int) {
 	t.finish()
 	f.lastPivot, f.lastEnd = pivot, from
 	f.carried.Reset()
-	raise(f.carried.Grow(1))
+	unwind.Raise(f.carried.Grow(1))
 	f.carried.Len = 1
-	raise(f.set.Merge(f.carried, []uint32{0}, f.view.Slice(&t.Packed, n, n+1)))
+	unwind.Raise(f.set.Merge(f.carried, []uint32{0}, f.view.Slice(&t.Packed, n, n+1)))
 }
 
 // foldHeads leaves the head of frame i in slot n-1-i.
@@ -121,7 +122,7 @@ func (f *folder) addTiles(slot, first, end int) {
 	f.tiles.flush()
 	f.slots = vector.Resize(f.slots, end-first)
 	kernels.Fill(f.slots, uint32(slot))
-	raise(f.set.Merge(f.heads.Table, f.slots, f.view.Slice(&f.tiles.Packed, first-f.firstTile, end-f.firstTile)))
+	unwind.Raise(f.set.Merge(f.heads.Table, f.slots, f.view.Slice(&f.tiles.Packed, first-f.firstTile, end-f.firstTile)))
 }
 
 // states is a table of states to which rows are added in batches. After the
@@ -149,7 +150,7 @@ func (s *source) newStates(call *Call, set *aggregate.Set) *states {
 
 func (s *states) grow(slots int) {
 	if slots > s.Cap() {
-		raise(s.Grow(max(slots, 2*s.Cap())))
+		unwind.Raise(s.Grow(max(slots, 2*s.Cap())))
 	}
 	s.Len = slots
 }
@@ -196,7 +197,7 @@ func (s *states) flush() {
 	if a.call.Filter != nil {
 		in.Filter = a.taken
 	}
-	raise(s.set.Update(s.Table, s.waiting, []aggregate.Input{in}, int64(s.first)))
+	unwind.Raise(s.set.Update(s.Table, s.waiting, []aggregate.Input{in}, int64(s.first)))
 	s.waiting = s.waiting[:0]
 }
 
@@ -204,6 +205,6 @@ func (s *states) flush() {
 // into itself one slot on carries each total along its whole chain.
 func (s *states) finish() {
 	if s.flush(); s.linked {
-		raise(s.set.Merge(s.Table, s.next, s.view.Slice(&s.Packed, 0, len(s.next))))
+		unwind.Raise(s.set.Merge(s.Table, s.next, s.view.Slice(&s.Packed, 0, len(s.next))))
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"math/bits"
 
 	"github.com/colpack/colpack/internal/memory"
+	"github.com/colpack/colpack/internal/unwind"
 )
 
 // members is which of some sorted rows are in a frame.
@@ -45,13 +46,13 @@ func (s *members) free() {
 func (s *members) allocate(slots int, sparse bool) {
 	s.leaves = leavesFor(slots)
 	if !s.tracksMode {
-		s.sums = must(memory.AllocZero[int32](s.account, s.leaves))
+		s.sums = unwind.Must(memory.AllocZero[int32](s.account, s.leaves))
 	}
 	if s.byValue() {
-		s.repeats = must(memory.AllocZero[int64](s.account, 2*s.leaves))
+		s.repeats = unwind.Must(memory.AllocZero[int64](s.account, 2*s.leaves))
 	}
 	if sparse {
-		s.rows = must(memory.Alloc[int](s.account, s.leaves))
+		s.rows = unwind.Must(memory.Alloc[int](s.account, s.leaves))
 		for i := range s.rows {
 			s.rows[i] = farthest
 		}

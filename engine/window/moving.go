@@ -6,6 +6,7 @@ import (
 	"github.com/colpack/colpack/engine/order"
 	"github.com/colpack/colpack/engine/plan"
 	"github.com/colpack/colpack/internal/rows"
+	"github.com/colpack/colpack/internal/unwind"
 	"github.com/colpack/colpack/internal/vector"
 )
 
@@ -125,12 +126,12 @@ func (m *moving) answerFromRows(reduce reducer) {
 	m.add = func() bool {
 		sorted, count := m.view.sorted, m.members.count
 		for first := 0; first < count; first += sorted.Step {
-			raise(m.source.check())
+			unwind.Raise(m.source.check())
 			indexes = vector.Resize(indexes, min(sorted.Step, count-first))
 			for i := range indexes {
 				indexes[i] = m.members.nth(first + i)
 			}
-			found := must(m.cursor.At(sorted, indexes))
+			found := unwind.Must(m.cursor.At(sorted, indexes))
 			if m.span.spilled == nil {
 				at = append(at, found...)
 				continue
@@ -189,7 +190,7 @@ func (m *moving) moveTo(start, end int) {
 func (m *moving) change(start, end int, by int64) {
 	for row := start; row < end; row++ {
 		if row%tileRows == 0 {
-			raise(m.source.check())
+			unwind.Raise(m.source.check())
 		}
 		if slot := *m.view.slotOf(row); slot != noRow {
 			m.members.change(int(slot), by)

@@ -5,6 +5,7 @@ import (
 
 	"github.com/colpack/colpack/internal/fault"
 	"github.com/colpack/colpack/internal/types"
+	"github.com/colpack/colpack/internal/unwind"
 	"github.com/colpack/colpack/internal/vector"
 )
 
@@ -27,7 +28,7 @@ func (s *source) newQuantiles(call *Call) *quantiles {
 	q := &quantiles{fractions: []float64{0.5}, low: s.newPicker(call.Args[0]), high: s.newPicker(call.Args[0]), out: vector.New(call.Result)}
 	t := call.Result
 	if len(call.Aggregate.Params) > 1 {
-		q.fractions = must(Fractions(*call.Args[1].Constant))
+		q.fractions = unwind.Must(Fractions(*call.Args[1].Constant))
 		if q.isList = call.Args[1].Type.IsNested(); q.isList {
 			t = t.Element()
 		}

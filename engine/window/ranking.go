@@ -2,6 +2,7 @@ package window
 
 import (
 	"github.com/colpack/colpack/internal/fault"
+	"github.com/colpack/colpack/internal/unwind"
 	"github.com/colpack/colpack/internal/vector"
 )
 
@@ -99,7 +100,7 @@ func (s *source) newTiles(call *Call) function {
 				continue
 			}
 			if tiles[i] < 1 {
-				raise(fault.New(fault.BadValue, "ntile needs at least one tile, not %d", tiles[i]))
+				unwind.Raise(fault.New(fault.BadValue, "ntile needs at least one tile, not %d", tiles[i]))
 			}
 			row, rows := int64(c.start+i-start), int64(ends[i]-start)
 			if size, larger := rows/tiles[i], rows%tiles[i]; row < larger*(size+1) {

@@ -7,36 +7,13 @@ import (
 	"github.com/colpack/colpack/internal/memory"
 	"github.com/colpack/colpack/internal/rows"
 	"github.com/colpack/colpack/internal/types"
+	"github.com/colpack/colpack/internal/unwind"
 	"github.com/colpack/colpack/internal/vector"
 	"github.com/colpack/colpack/spill"
 )
 
-// failure carries an error up to the Evaluator. Any look at a row may have to
-// read a block, and those looks are in the innermost loops.
-type failure struct{ err error }
-
-func raise(err error) {
-	if err != nil {
-		panic(failure{err})
-	}
-}
-
-func must[T any](value T, err error) T {
-	raise(err)
-	return value
-}
-
-func catch(err *error) {
-	switch r := recover().(type) {
-	case nil:
-	case failure:
-		*err = r.err
-	default:
-		panic(r)
-	}
-}
-
-// source is the sequence in hand.
+// source is the sequence in hand. Any look at a row may have to read a block, and
+// those looks are in the innermost loops, so their errors unwind to the Evaluator.
 type source struct {
 	*order.Sequence
 	layout  *order.Layout
@@ -84,13 +61,13 @@ func (s *source) newColumns(inputs ...Input) *columns {
 }
 
 func (c *columns) rowsBetween(start, end int) []rows.Row {
-	raise(c.source.check())
-	return must(c.cursor.Range(c.source.Sequence, start, end))
+	unwind.Raise(c.source.check())
+	return unwind.Must(c.cursor.Range(c.source.Sequence, start, end))
 }
 
 func (c *columns) rowsAt(indexes []int) []rows.Row {
-	raise(c.source.check())
-	return must(c.cursor.At(c.source.Sequence, indexes))
+	unwind.Raise(c.source.check())
+	return unwind.Must(c.cursor.At(c.source.Sequence, indexes))
 }
 
 func (c *columns) between(start, end int) []*vector.Vector {

@@ -6,6 +6,7 @@ import (
 	"github.com/colpack/colpack/engine/order"
 	"github.com/colpack/colpack/internal/memory"
 	"github.com/colpack/colpack/internal/rows"
+	"github.com/colpack/colpack/internal/unwind"
 	"github.com/colpack/colpack/spill"
 )
 
@@ -70,7 +71,7 @@ func (m *moving) sortSpan(start, end int) {
 			indexes = a.taken.Indexes(indexes)
 			p = taken.Take(p, indexes)
 		}
-		if raise(m.buffer.Add(p)); m.buffer.Bytes() > room/2 || m.buffer.Len() >= maxSortRows {
+		if unwind.Raise(m.buffer.Add(p)); m.buffer.Bytes() > room/2 || m.buffer.Len() >= maxSortRows {
 			runs = append(runs, m.flush())
 		}
 	}
@@ -88,14 +89,14 @@ func (m *moving) sortSpan(start, end int) {
 // flush makes a run of the buffer.
 func (m *moving) flush() order.Run {
 	defer m.buffer.Reset()
-	raise(m.source.check())
-	return must(m.storage.Write(must(m.buffer.Sort()), false))
+	unwind.Raise(m.source.check())
+	return unwind.Must(m.storage.Write(unwind.Must(m.buffer.Sort()), false))
 }
 
 func (m *moving) merge(runs []order.Run) (merged order.Run) {
 	merge := m.storage.NewMerge(runs)
 	for keys := merge.Next(math.MaxInt64); keys != nil; keys = merge.Next(math.MaxInt64) {
-		must(keys.Load(m.buffer))
+		unwind.Must(keys.Load(m.buffer))
 		merged.Concat(m.flush())
 	}
 	return merged
@@ -111,7 +112,7 @@ func (m *moving) freeView() {
 // startView begins a view whose frame is its core.
 func (m *moving) startView(v view, sparse bool) {
 	n := v.hi - v.lo - (v.coreEnd - v.coreStart)
-	v.slots = must(memory.Alloc[int32](m.source.account, n))
+	v.slots = unwind.Must(memory.Alloc[int32](m.source.account, n))
 	for i := range v.slots {
 		v.slots[i] = noRow
 	}
@@ -120,7 +121,7 @@ func (m *moving) startView(v view, sparse bool) {
 }
 
 func (m *moving) viewWhole() {
-	at, layout, start := must(m.buffer.Sort()), m.inner.layout, m.span.start
+	at, layout, start := unwind.Must(m.buffer.Sort()), m.inner.layout, m.span.start
 	m.startView(view{lo: start, coreStart: start, coreEnd: start, hi: m.span.end, sorted: order.SequenceOf(at, m.buffer.Bytes())}, false)
 	slot := 0
 	for i, r := range at {
@@ -147,8 +148,8 @@ func (m *moving) viewAround(start, end int) {
 
 	all, layout, n := m.span.spilled, m.inner.layout, narrowing{moving: m, row: noRow, slot: noRow}
 	for first := 0; first < all.Len; first += all.Step {
-		raise(m.source.check())
-		at := must(m.cursor.Range(all, max(first-1, 0), min(first+all.Step, all.Len)))
+		unwind.Raise(m.source.check())
+		at := unwind.Must(m.cursor.Range(all, max(first-1, 0), min(first+all.Step, all.Len)))
 		for i := min(first, 1); i < len(at); i++ {
 			if !m.members.byValue() || i > 0 && !layout.Peers(at[i-1], at[i]) {
 				n.endValue()
@@ -216,7 +217,7 @@ func (w *runWriter) add(r rows.Row) {
 		if w.flush(); len(w.block) < max(size, w.storage.BlockBytes) {
 			memory.Free(w.storage.Account, w.block)
 			w.block = nil
-			w.block = must(memory.Alloc[byte](w.storage.Account, max(size, w.storage.BlockBytes)))
+			w.block = unwind.Must(memory.Alloc[byte](w.storage.Account, max(size, w.storage.BlockBytes)))
 		}
 	}
 	w.at = append(w.at, rows.RowAt(w.block, w.used))
@@ -225,7 +226,7 @@ func (w *runWriter) add(r rows.Row) {
 }
 
 func (w *runWriter) flush() {
-	w.run.Concat(must(w.storage.Write(w.at, false)))
+	w.run.Concat(unwind.Must(w.storage.Write(w.at, false)))
 	w.used, w.at = 0, w.at[:0]
 }
 

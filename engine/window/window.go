@@ -16,6 +16,7 @@ import (
 	"github.com/colpack/colpack/internal/memory"
 	"github.com/colpack/colpack/internal/rows"
 	"github.com/colpack/colpack/internal/types"
+	"github.com/colpack/colpack/internal/unwind"
 	"github.com/colpack/colpack/internal/vector"
 	"github.com/colpack/colpack/spill"
 )
@@ -135,7 +136,7 @@ func (s *Step) NewEvaluator(r Resources) *Evaluator {
 
 // Rows gives emit the output for the rows from start up to end.
 func (e *Evaluator) Rows(rows *order.Sequence, start, end int, emit func(*vector.Batch) error) (err error) {
-	defer catch(&err)
+	defer unwind.Catch(&err)
 	e.source.use(rows)
 	for start < end {
 		e.chunk.moveTo(start, min(end, start+rows.Step))
@@ -156,7 +157,7 @@ func (e *Evaluator) Rows(rows *order.Sequence, start, end int, emit func(*vector
 // Groups gives emit one row for each group that starts from start up to end.
 // The calls are aggregates, and their frame is the group.
 func (e *Evaluator) Groups(rows *order.Sequence, start, end int, emit func(*vector.Batch) error) (err error) {
-	defer catch(&err)
+	defer unwind.Catch(&err)
 	e.source.use(rows)
 	groups := e.chunk.groups
 	if groups.seek(start); groups.start < start {
@@ -182,7 +183,7 @@ func (e *Evaluator) Groups(rows *order.Sequence, start, end int, emit func(*vect
 
 // EmptyGroup gives emit the aggregates of no rows. The step carries nothing.
 func (e *Evaluator) EmptyGroup(emit func(*vector.Batch) error) (err error) {
-	defer catch(&err)
+	defer unwind.Catch(&err)
 	e.source.use(order.SequenceOf(nil, 0))
 	return emit(e.firstRows(e.reduce([]int{0}, []int{0})))
 }
