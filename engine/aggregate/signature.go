@@ -52,12 +52,21 @@ func summing(args []function.Argument) ([]types.Type, types.Type, bool) {
 func averaging(args []function.Argument) ([]types.Type, types.Type, bool) {
 	switch t, ok := only(args); t.Kind {
 	case types.KindInterval, types.KindTimestamp, types.KindTime:
+		t = withFractions(t)
 		return []types.Type{t}, t, ok
 	case types.KindDate:
 		return []types.Type{types.Timestamp}, types.Timestamp, ok
 	}
 	params, _, ok := summing(args)
 	return params, types.Float64, ok
+}
+
+// withFractions gives a coarse timestamp room for what lies between its values.
+func withFractions(t types.Type) types.Type {
+	if t.Kind == types.KindTimestamp {
+		t.Unit = max(t.Unit, types.Microseconds)
+	}
+	return t
 }
 
 // choosing gives the first of n arguments, and orders rows by the last.
@@ -113,6 +122,7 @@ func quantile(continuous bool) signature {
 		t, fraction := args[0].Type, types.Float64
 		result, ok := t, !t.IsNested()
 		if continuous {
+			t = withFractions(t)
 			result, ok = between(t)
 		}
 		if args[1].Type.Kind == types.KindList {
