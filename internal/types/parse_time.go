@@ -202,7 +202,7 @@ func ParseSpan(s string) (Span, bool) {
 		rest := strings.TrimLeft(s, "+-.0123456789")
 		number := s[:len(s)-len(rest)]
 		amount, isNumber := ParseDecimal(number, places)
-		if !isNumber || amount.Abs().Hi > 1<<30 {
+		if !isNumber || strings.TrimLeft(number, "+-")[0] == '.' || amount.Abs().Hi > 1<<30 {
 			return Span{}, false
 		}
 		if strings.HasPrefix(rest, ":") {
