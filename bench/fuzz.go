@@ -1,7 +1,11 @@
 package main
 
 import (
+	"context"
 	"fmt"
+	"os"
+	"os/signal"
+	"syscall"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -18,7 +22,10 @@ func (b *bench) fuzzCommand() *cobra.Command {
 				return fmt.Errorf("--variants is %d, but must be at least 1", o.Variants)
 			}
 			o.Dir, o.Out = b.scratchDir, cmd.OutOrStdout()
-			tally, err := fuzz.Run(cmd.Context(), o)
+			ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM)
+			defer stop()
+			context.AfterFunc(ctx, stop) // a second signal ends the process
+			tally, err := fuzz.Run(ctx, o)
 			fmt.Fprintln(o.Out, tally)
 			if err == nil && tally.Failed > 0 {
 				err = fmt.Errorf("%d failed", tally.Failed)

@@ -56,7 +56,7 @@ var lastAggregates = []string{
 	"{avg|mean}({i})", "avg({d})", "avg({x})", "avg({w} % 1000)", "avg(distinct {i})", "{sum|avg}(abs({f}))", "fsum({i}::double)", "sum(abs({g}))", "median({i})", "median(({d} % 1000)::decimal(9, 3))",
 	"quantile_cont({i}, {0.1|0.75})", "quantile({i}, [0.1, 0.5, 1])", "quantile_cont(({d} % 1000)::decimal(9, 3), 0.25)", "percentile_disc(0.3) within group (order by coalesce({s}))",
 	"{var_samp|var_pop|variance|stddev|stddev_samp|stddev_pop}({i})", "{covar_pop|covar_samp|corr}({i} % 100, {i} % 100)",
-	"{count_if|countif|sum}({b})", "approx_count_distinct({?}) <= 2 * count(*)", "median({t})", "median({a})", "median({z})",
+	"{count_if|countif|sum}({b})", "approx_count_distinct({?}) <= 2 * count(*)", "quantile_cont({t}::{timestamp|timestamp_s|timestamp_ms}, 0.5)", "median({a})", "median({z})",
 	"date_trunc('second', avg({T}) + interval 1237 microsecond)", "(epoch_us(avg({v})) + 1234567) // 86400000000", "mode({i} % 1)",
 }
 

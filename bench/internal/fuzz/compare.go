@@ -147,6 +147,9 @@ func (e *engines) compareByRow(ctx context.Context, t trial, v variant, d *dice)
 	}
 	if got, failure := e.answer(ctx, one, v); failure == nil {
 		_, row, _ := strings.Cut(strings.TrimSpace(string(got)), "\n")
+		if strings.HasSuffix(row, "BOOLEAN") && strings.Contains(err.Error(), "to type DECIMAL(38") {
+			return one, err // we compare with a constant exactly, where DuckDB finds no common type
+		}
 		return one, answer.Mismatch(fmt.Sprintf("(%s), want %v", row, err))
 	}
 	return one, nil

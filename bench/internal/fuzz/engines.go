@@ -65,6 +65,10 @@ func openEngines(dir string) (*engines, error) {
 		return nil, err
 	}
 	e := &engines{duck: oracle, dir: dir}
+	// Handing each small answer to another thread costs more than writing it.
+	if err := oracle.Exec("set async_threads = 0"); err != nil {
+		return nil, errors.Join(err, e.close())
+	}
 	for _, options := range resources {
 		options.TempDir = dir
 		db, err := colpack.Open(options)

@@ -13,7 +13,7 @@ const (
 // They may fail, and their floats may differ in the last digits. Here {N} stands
 // for a number of any kind, {I} for an integer, and {T} for a date or timestamp.
 var probes = []string{
-	"{N} {+|-|*} {N}", "{N} / {N}", "{N} // {N}", "{d} % {i}", "{i} % {d}", "{i} % {g}", "{f} % {N}", "{d} % {d}", "try_cast({w} as decimal(38, 10)) % {d}", "{I} {%|//} {I}", "{add|subtract|multiply|divide|mod}({I}, {I})", "- {N}", "{f} {^|**} {f}", "{pow|power}({N}, {i})",
+	"{N} {+|-|*} {N}", "{N} / {N}", "{N} // {N}", "{d} % {i}", "{i} % {d}", "{i} % {g}", "{f} % {N}", "{d} % {d}", "try_cast({w} as decimal(38, 10)) % {d}", "{I} {%|//} {I}", "{add|subtract|multiply|divide|mod}({I}, {I})", "- {N}", "{f} {^|**} {f}", "{pow|power}({N}, {i}) / 3",
 	"{I} & {I}", "{I} | {I}", "xor({I}, {I})", "~ {I}", "{I} {<<|>>} ({i} % 70)", "bit_count({i})", "bit_count(try_cast({x} as ubigint))", "{?} || {?}",
 	"{=} {=|<|>=|is distinct from} {=}", "{I} {=|<|>} {I}", "{d} {=|<|>} {I}", "{w} {=|<} {d}", "{T} {=|<|>=} {T}", "{=} in ({=}, {=})", "({=}, {i}) {=|<|>=} ({=}, {i})",
 	"{greatest|least|coalesce}({N}, {N})", "{greatest|least|coalesce}({T}, {T})", "{greatest|least}({=}, {=})", "{greatest|least}({d}, {i}, {d})", "[{N}, {N}]", "{i} {=|<>|<} {any|all}({l})", "{i} in [{i}, {i}]",
@@ -24,7 +24,7 @@ var probes = []string{
 	"{cast|try_cast}({r} as struct(a {tinyint|varchar}, b {varchar|integer}))", "{p}::map(varchar, {bigint|varchar})", "{u}::blob", "try_cast({e} as {integer|enum('mid', 'low')})",
 	"try_cast({s} as {integer[][]|struct(a integer, b varchar)|map(varchar, integer)})", "date_trunc('" + units + "', {v})", "{e} {=|<>} {s}",
 
-	"{abs|sign|floor|ceil|ceiling|trunc|round|even}({N})", "{round|trunc}({N}, {-2|-1|0|1|2|5|20})", "{round|trunc}({f}, ({i} % 5)::integer)", "{round_even|roundbankers}({f}, {0|1})",
+	"{abs|sign|floor|ceil|ceiling|trunc|round|even}({N})", "{round|trunc}({N}{ + 0::utinyint, -2| + 0::tinyint, -1|, 0|, 1|, 2|, 5|, 20})", "{round|trunc}({f}, ({i} % 5)::integer)", "{round_even|roundbankers}({f}, {0|1})",
 	"{fdiv|fmod}({f}, {f})", "{sqrt|cbrt|exp|ln|log|log10|log2|gamma|lgamma|degrees|radians}({N})", "log({f}, {f})", "pi() * {i}",
 	"{sin|cos|tan|cot|asin|acos|atan|sinh|cosh|tanh|asinh|acosh|atanh}({f})", "atan2({f}, {f})", "{isnan|isinf|isfinite|signbit}({f})", "{isinf|isfinite}({T})",
 	"{gcd|lcm|greatest_common_divisor|least_common_multiple}({I}, {I})", "factorial(({i} % 40)::integer)", "random() between 0 and 1",

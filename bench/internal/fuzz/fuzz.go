@@ -44,8 +44,8 @@ type Tally struct {
 
 func (t Tally) String() string {
 	share := func(n, of int) float64 { return 100 * float64(n) / float64(max(of, 1)) }
-	return fmt.Sprintf("%d queries agree with DuckDB (%.1f%% have no rows) and %d do not. DuckDB refused %d more (%.1f%%). The next seed is %d.",
-		t.Agreed, share(t.Empty, t.Agreed), t.Failed, t.Refused, share(t.Refused, t.Agreed+t.Failed+t.Refused), t.NextSeed)
+	return fmt.Sprintf("%d queries agree with DuckDB (%d have no rows) and %d do not. DuckDB refused %d more (%.1f%%). The next seed is %d.",
+		t.Agreed, t.Empty, t.Failed, t.Refused, share(t.Refused, t.Agreed+t.Failed+t.Refused), t.NextSeed)
 }
 
 type fuzzer struct {
@@ -55,17 +55,18 @@ type fuzzer struct {
 	reported map[string]bool // the templates of the probes that have failed
 }
 
-// Run compares queries until it has enough answers or too many failures.
+// Run compares queries until it has enough answers or too many failures. If the
+// context ends, it finishes the seed that it has begun.
 func Run(ctx context.Context, o Options) (_ Tally, err error) {
 	f := fuzzer{Options: o, tally: Tally{NextSeed: o.Seed}, reported: map[string]bool{}}
 	if f.engines, err = openEngines(o.Dir); err != nil {
 		return f.tally, err
 	}
 	defer func() { err = errors.Join(err, f.close()) }()
-	for first := true; f.wantsMore() && (first || o.Only == 0); first = false {
+	for first := true; f.wantsMore() && ctx.Err() == nil && (first || o.Only == 0); first = false {
 		seed := f.tally.NextSeed
 		f.tally.NextSeed++
-		if err := errors.Join(f.runSeed(ctx, seed), f.forget()); err != nil {
+		if err := errors.Join(f.runSeed(context.WithoutCancel(ctx), seed), f.forget()); err != nil {
 			f.tally.Failed++
 			fmt.Fprintf(f.Out, "# --seed %d\n# %v\n\n", seed, err)
 		}

@@ -13,7 +13,7 @@ var shapes = []string{
 	"select id % 3, mode(case when id % 7 < 5 then id % 3 else {i} end) from $T where id >= 0 group by 1 having count(*) > 20",
 	"select count(*) from (select $K as k, count(*) as n, min({i}) as m from $T group by 1 limit {1|10|3000}) a join (select $K as k, sum(sign(id) * 0 + 1) as n from $T group by 1) b on a.k is not distinct from b.k and a.n = b.n",
 	"select count(*) from (select id // 2 as k, $K as j, sum(id) as n from $T group by all limit {5|100} offset {0|3}) a semi join (select id // 2 as k, $K as j, -sum(-id) as n from $T group by all) b on a.k = b.k and a.j is not distinct from b.j and a.n = b.n",
-	"select count(*), count(distinct k) from (select distinct $K as k, 1 from $T limit {1|7|500})",
+	"select count(*), count(distinct k) + count(*) - count(k) from (select distinct $K as k, 1 from $T limit {1|7|500})",
 	"select $K, count(*), sum({i}), avg({i}), min({?}), count(distinct {=}) from $T group by 1 order by 2 desc, 1 limit 10",
 	"select count(*), sum(n * n), sum(total), max(m) from (select $K, {?} as j, count(*) as n, sum({i}) as total, max({s}) as m from $T group by all)",
 	"select count(*), sum(n * n), max(total) from (select id // {1|3|1000}, {b} as j, count(*) as n, sum({d}) as total from $T where {b} group by all having count(*) > {0|1})",
