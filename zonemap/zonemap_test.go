@@ -46,8 +46,9 @@ func summarize(t *rapid.T, values []types.Value) (s Summary) {
 }
 
 func TestVerdictsAreSound(t *testing.T) {
-	proven := 0
+	proven, runs := 0, 0
 	rapid.Check(t, func(t *rapid.T) {
+		runs++
 		for _, domain := range awkward() {
 			value := rapid.SampledFrom(domain)
 			values := rapid.SliceOfN(value, 1, 4).Draw(t, "values")
@@ -74,8 +75,8 @@ func TestVerdictsAreSound(t *testing.T) {
 			}
 		}
 	})
-	if proven < 2000 {
-		t.Errorf("only %d verdicts proved anything", proven)
+	if proven < 20*runs {
+		t.Errorf("only %d verdicts in %d runs proved anything", proven, runs)
 	}
 }
 
