@@ -57,7 +57,7 @@ func (e *engines) answer(ctx context.Context, t trial, v variant) ([]byte, error
 // a failure, the variant is the one that failed.
 func (e *engines) compare(ctx context.Context, t trial, variants ...variant) (empty bool, _ variant, _ error) {
 	query := t.duckSQL()
-	if err := e.duck.WriteCSV(query, e.duckPath()); err != nil {
+	if err := e.ask(query); err != nil {
 		return false, variants[0], refusal{err}
 	}
 	for _, v := range variants {
@@ -73,7 +73,7 @@ func (e *engines) compare(ctx context.Context, t trial, variants ...variant) (em
 		if err := e.duck.Exec("pragma disable_optimizer"); err != nil {
 			return false, v, err
 		}
-		if err := e.duck.WriteCSV(query, e.duckPath()); err != nil {
+		if err := e.ask(query); err != nil {
 			failure = refusal{err}
 		} else if answered {
 			empty, failure = e.check(t, got)
@@ -103,6 +103,7 @@ func (e *engines) check(t trial, got []byte) (empty bool, _ error) {
 		return empty, nil
 	}
 	path := filepath.Join(e.dir, "ours.csv")
+	defer os.Remove(path)
 	if err := os.WriteFile(path, got, 0o600); err != nil {
 		return false, err
 	}

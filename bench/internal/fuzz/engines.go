@@ -176,8 +176,17 @@ func (e *engines) sample(t table) error {
 
 func (e *engines) duckPath() string { return filepath.Join(e.dir, "duck.csv") }
 
+// ask puts DuckDB's answer at duckPath, as a new file: ext4 sends one that is
+// overwritten to the disk.
+func (e *engines) ask(query string) error {
+	if err := os.RemoveAll(e.duckPath()); err != nil {
+		return err
+	}
+	return e.duck.WriteCSV(query, e.duckPath())
+}
+
 func (e *engines) duckRows(query string) ([]answer.Row, error) {
-	if err := e.duck.WriteCSV(query, e.duckPath()); err != nil {
+	if err := e.ask(query); err != nil {
 		return nil, err
 	}
 	return answer.Read(e.duckPath())
