@@ -40,9 +40,18 @@ func measureDictionary(n node) (sum summary) {
 	entries := n.shared.entries
 	if n.param == ownEntries {
 		entries = n.ownEntries()
-		sum.scratchBytes = dictionaryBytes(entries)
 	}
-	sum.valueBytes = min(summarizeEntries(entries).valueBytes/max(entries.rows, 1)*n.rows, maxEstimate)
+	rowBytes := summarizeEntries(entries).valueBytes / max(entries.rows, 1)
+	switch {
+	case isOnlyPicked(entries):
+		// Each reader has the entries' offsets. A row has its place among them and a
+		// second header, and its text brings its tokens and some neighbours.
+		const offsetBytes, placeBytes, textCopies = 4, 48, 3
+		sum.scratchBytes, rowBytes = offsetBytes*entries.rows, placeBytes+textCopies*rowBytes
+	case n.param == ownEntries:
+		sum.scratchBytes = decodedBytes(entries)
+	}
+	sum.valueBytes = min(min(rowBytes, maxEstimate)*n.rows, maxEstimate)
 	return sum
 }
 
@@ -63,14 +72,6 @@ func decodedBytes(n node) int {
 func isOnlyPicked(entries node) bool {
 	most := entries.shared.mostDecodedBytes
 	return most > 0 && entries.rows > fewEntries && entries.scheme != zstdScheme && decodedBytes(entries) > most
-}
-
-// dictionaryBytes estimates the memory that reading from entries takes.
-func dictionaryBytes(entries node) int {
-	if isOnlyPicked(entries) {
-		return 8 * entries.rows // their offsets
-	}
-	return decodedBytes(entries)
 }
 
 // decodeEntries gives a new dictionary, which lives in r's memory.

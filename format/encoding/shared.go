@@ -104,7 +104,10 @@ func (s *Shared) LimitDecoding(bytes int) {
 
 // DecodedBytes estimates the memory that s takes once blocks have been read.
 func (s *Shared) DecodedBytes() int {
-	total := dictionaryBytes(s.entries)
+	total := 0
+	if !isOnlyPicked(s.entries) { // or else each reader has its own scratch
+		total = decodedBytes(s.entries)
+	}
 	for _, child := range s.children {
 		total += child.DecodedBytes()
 	}
