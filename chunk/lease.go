@@ -38,8 +38,8 @@ func (l *Lease) Shared(c *Column, columns int) (*encoding.Shared, error) {
 	if err != nil {
 		return nil, c.damaged(place, err)
 	}
-	const fewColumns = 8 // leave most of the budget to the rest of the query
-	shared.LimitDecoding(int(l.Account.Budget().Limit() * 2 / 3 / int64(max(columns, fewColumns))))
+	const share, fewColumns = 3, 4 // leave most of the budget to the rest of the query
+	shared.LimitDecoding(int(l.Account.Budget().Limit() / share / int64(max(columns, fewColumns))))
 	decodedBytes := int64(shared.DecodedBytes())
 	if err := l.Account.Reserve(decodedBytes); err != nil {
 		return nil, err
