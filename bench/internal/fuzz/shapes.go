@@ -6,7 +6,7 @@ import "strings"
 // mostly on large tables. Their answers are short. $T is a table, and $K and $V
 // are columns of it, the same at each mention: $K of any flat kind, $V a number.
 var shapes = []string{
-	"select {median($V::double)|quantile_cont($V::double, [0.1, 0.99])[2]|quantile_disc($V, 0.3)|quantile_disc($V, [0, 1])}{|, count(*)|, max({s})} from $T{|| where {b}}",
+	"select {median($V::double)|quantile_cont($V::double, [0.1, 0.99])[2]|quantile_disc($V, 0.3)|quantile_disc($V, [0, 1])[1], quantile_disc($V, [0, 1])[2]}{|, count(*)|, max({s})} from $T{|| where {b}}",
 	"select {b}, id % {2|5}, median($V::double), quantile_disc($V, 0.9){|, sum({i})} from $T group by all",
 	"select count(*), count(m), min(m), max(m), sum(n) from (select $K, quantile_disc($V, 0.5) as m, count(*) as n from $T group by 1)",
 	"select count(*), max(k), min(total), count(distinct total), sum(n) from (select $K as k, sum({d}) over w as total, count({?}) over w as n from $T window w as (partition by $K))",

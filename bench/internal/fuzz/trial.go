@@ -51,6 +51,9 @@ func (g *generator) probe(t table) trial {
 		columns[i].sql = c.name
 	}
 	p := probe{template: pick(g.dice, probes...), table: t.name}
+	if strings.HasPrefix(p.template, "({=}, ") { // within a row, DuckDB rounds wide decimals to compare them
+		columns = slices.DeleteFunc(columns, func(c column) bool { return c.kind == wide })
+	}
 	p.call = g.fill(p.template, text, scope{columns: columns}, 0)
 	items := []string{"id"}
 	for _, c := range columns[1:] {
