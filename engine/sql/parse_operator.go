@@ -101,7 +101,10 @@ func (p *parser) prefix() Expr {
 	case p.accept("-"):
 		x := p.nested(precSign)
 		// The least BIGINT has no positive twin, so the sign is part of the literal.
-		if n, ok := x.(*Literal); ok && n.Kind == Number && n.Text[0] != '-' {
+		if n, ok := x.(*Literal); ok && n.Kind == Number {
+			if n.Text[0] == '-' {
+				return &Literal{at, Number, n.Text[1:]}
+			}
 			return &Literal{at, Number, "-" + n.Text}
 		}
 		return &Unary{at, Sub, x}
