@@ -45,14 +45,19 @@ func write(tables []table, choices *tape, random *rand.Rand) trial {
 	return trial{sql: g.statement()}
 }
 
+// misjudged gives, by the start of a probe, the kind whose edges DuckDB compares wrongly in it.
+var misjudged = map[string]kind{"({=}, ": wide, "{greatest|least}({=}": interval}
+
 func (g *generator) probe(t table) trial {
 	columns := slices.Clone(t.columns)
 	for i, c := range columns {
 		columns[i].sql = c.name
 	}
 	p := probe{template: pick(g.dice, probes...), table: t.name}
-	if strings.HasPrefix(p.template, "({=}, ") { // within a row, DuckDB rounds wide decimals to compare them
-		columns = slices.DeleteFunc(columns, func(c column) bool { return c.kind == wide })
+	for start, k := range misjudged {
+		if strings.HasPrefix(p.template, start) {
+			columns = slices.DeleteFunc(columns, func(c column) bool { return c.kind == k })
+		}
 	}
 	p.call = g.fill(p.template, text, scope{columns: columns}, 0)
 	items := []string{"id"}
