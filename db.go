@@ -11,7 +11,6 @@ import (
 	"strings"
 
 	"github.com/colpack/colpack/engine"
-	"github.com/colpack/colpack/engine/exec"
 	"github.com/colpack/colpack/internal/fault"
 	"github.com/colpack/colpack/internal/machine"
 	"github.com/colpack/colpack/internal/vfs"
@@ -31,7 +30,7 @@ const (
 const MinMemory = 16 * MB
 
 // workerBytes is the memory without which one more worker is not worth having.
-const workerBytes = 4 * exec.LeastWorkerBytes
+const workerBytes = 12 * MB
 
 // MachineMemory is the bytes that the machine or the container allows, whichever is less.
 func MachineMemory() int64 { return machine.MemoryBytes() }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/dustin/go-humanize"
 	"github.com/minio/minlz"
+	"golang.org/x/sync/errgroup"
 
 	"github.com/colpack/colpack/internal/fault"
 	"github.com/colpack/colpack/internal/vfs"
@@ -21,9 +22,18 @@ type file struct {
 	// plainPages is how many more pages go as they are before one is compressed.
 	plainPages atomic.Int64
 
-	mu     sync.Mutex
-	handle *os.File
-	end    int64
+	mu      sync.Mutex
+	stripes [maxStripes]stripe
+	made    int   // of stripes
+	bytes   int64 // of them all
+}
+
+// stripe is a part of the file that is a file of the system's. Those take one
+// write at a time, so a writer that finds every stripe busy makes another.
+type stripe struct {
+	handle  *os.File
+	writers int
+	end     int64
 	// unused holds the offsets of released extents by their number of
 	// granules, so that the file grows with what is live, not with the passes.
 	unused map[int][]int64
@@ -32,7 +42,7 @@ type file struct {
 // extent is where a page lies in the file.
 // It is compressed if it is shorter than the page.
 type extent struct {
-	offset   int64
+	offset   int64 // within its stripe, plus the stripe's number: granules leave those bits free
 	bytes    uint32
 	checksum uint32
 }
@@ -41,6 +51,7 @@ func (e extent) exists() bool { return e.bytes > 0 }
 
 const (
 	granuleBytes = 4 << 10
+	maxStripes   = 16
 	// A larger page holds one huge row, and compressing it would take a
 	// second buffer that the budget does not know of.
 	maxCompressedBytes = 1 << 20
@@ -76,45 +87,81 @@ func (f *file) write(data []byte, compress bool) (extent, error) {
 	if err := f.place(&e); err != nil {
 		return extent{}, err
 	}
+	s, offset := f.locate(e)
+	defer func() {
+		f.mu.Lock()
+		defer f.mu.Unlock()
+		s.writers--
+	}()
 	if err := f.announce(vfs.OpWrite); err != nil {
 		return extent{}, err
 	}
-	if _, err := f.handle.WriteAt(data, e.offset); err != nil {
+	if _, err := s.handle.WriteAt(data, offset); err != nil {
 		return extent{}, f.failure(err)
 	}
 	return e, nil
 }
 
-func (f *file) place(e *extent) (err error) {
+func (f *file) locate(e extent) (_ *stripe, offset int64) {
+	return &f.stripes[e.offset%granuleBytes], e.offset &^ (granuleBytes - 1)
+}
+
+// place finds room for e, and counts the caller among its stripe's writers.
+func (f *file) place(e *extent) error {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	if f.handle == nil {
-		if err := f.announce(vfs.OpCreate); err != nil {
-			return err
-		}
-		if f.handle, err = createUnnamed(f.folder); err != nil {
-			return f.failure(err)
-		}
-		f.unused = map[int][]int64{}
-	}
 	size := e.granules()
-	if offsets := f.unused[size]; len(offsets) > 0 {
-		e.offset, f.unused[size] = offsets[len(offsets)-1], offsets[:len(offsets)-1]
-		return nil
+	number, err := f.choose(size)
+	if err != nil {
+		return err
 	}
-	end := f.end + int64(size)*granuleBytes
-	if f.maxBytes > 0 && end > f.maxBytes {
-		return fault.New(fault.SpillFailed, "the query needs to spill more than its limit of %s; raise the spill limit or the memory limit", humanize.Bytes(uint64(f.maxBytes)))
+	s := &f.stripes[number]
+	if offsets := s.unused[size]; len(offsets) > 0 {
+		e.offset, s.unused[size] = offsets[len(offsets)-1], offsets[:len(offsets)-1]
+	} else {
+		bytes := int64(size) * granuleBytes
+		if f.maxBytes > 0 && f.bytes+bytes > f.maxBytes {
+			return fault.New(fault.SpillFailed, "the query needs to spill more than its limit of %s; raise the spill limit or the memory limit", humanize.Bytes(uint64(f.maxBytes)))
+		}
+		e.offset, s.end, f.bytes = s.end+int64(number), s.end+bytes, f.bytes+bytes
 	}
-	e.offset, f.end = f.end, end
+	s.writers++
 	return nil
+}
+
+// choose prefers a stripe with room to reuse, and then one with few writers.
+func (f *file) choose(granules int) (best int, err error) {
+	cost := func(number int) int {
+		if s := &f.stripes[number]; len(s.unused[granules]) == 0 {
+			return maxStripes + s.writers
+		}
+		return min(f.stripes[number].writers, maxStripes-1)
+	}
+	for number := range f.made {
+		if cost(number) < cost(best) {
+			best = number
+		}
+	}
+	if f.made > 0 && (cost(best) <= maxStripes || f.made == maxStripes) {
+		return best, nil
+	}
+	if err := f.announce(vfs.OpCreate); err != nil {
+		return 0, err
+	}
+	handle, err := createUnnamed(f.folder)
+	if err != nil {
+		return 0, f.failure(err)
+	}
+	f.stripes[f.made] = stripe{handle: handle, unused: map[int][]int64{}}
+	f.made++
+	return f.made - 1, nil
 }
 
 func (f *file) release(e extent) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	size := e.granules()
-	f.unused[size] = append(f.unused[size], e.offset)
+	s, _ := f.locate(e)
+	s.unused[e.granules()] = append(s.unused[e.granules()], e.offset)
 }
 
 // read fills page from e.
@@ -131,7 +178,8 @@ func (f *file) read(page []byte, e extent) error {
 		}
 		stored = (*buffer)[:e.bytes]
 	}
-	_, err := f.handle.ReadAt(stored, e.offset)
+	s, offset := f.locate(e)
+	_, err := s.handle.ReadAt(stored, offset)
 	switch {
 	case err != nil:
 	case crc32.Checksum(stored, castagnoli) != e.checksum:
@@ -157,9 +205,11 @@ func (f *file) failure(err error) error {
 	return fault.New(fault.SpillFailed, "cannot spill to %s: %w", f.folder, err)
 }
 
+// close takes the stripes at once, for the system is slow to drop gigabytes.
 func (f *file) close() error {
-	if f.handle == nil {
-		return nil
+	var closing errgroup.Group
+	for i := range f.made {
+		closing.Go(f.stripes[i].handle.Close)
 	}
-	return f.handle.Close()
+	return closing.Wait()
 }

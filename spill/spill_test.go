@@ -116,7 +116,7 @@ func TestDamageIsNoticed(t *testing.T) {
 	store := newStore(t, Options{Folder: t.TempDir(), Always: true})
 	runs, err := writeNumbers(store)
 	if err == nil {
-		_, err = store.pool.file.handle.WriteAt([]byte("damage"), 100)
+		_, err = store.pool.file.stripes[0].handle.WriteAt([]byte("damage"), 100)
 	}
 	if err != nil {
 		t.Fatal(err)
@@ -172,7 +172,7 @@ func TestShelvesKeepFewEntriesInMemory(t *testing.T) {
 		t.Fatal(err)
 	}
 	read(false, run)
-	if read(true, run); store.pageCount.Load() != 0 || store.pool.file.end > 2*run.Bytes {
-		t.Errorf("%d entries are left, and the file has %d bytes", store.pageCount.Load(), store.pool.file.end)
+	if read(true, run); store.pageCount.Load() != 0 || store.pool.file.bytes > 2*run.Bytes {
+		t.Errorf("%d entries are left, and the file has %d bytes", store.pageCount.Load(), store.pool.file.bytes)
 	}
 }

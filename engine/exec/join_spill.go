@@ -42,7 +42,7 @@ func (j *joining) fanOutFor(right spill.Run, tableBytes int64) int {
 	if len(j.keys) == 0 {
 		return 1
 	}
-	fanOut, most := minFanOut, j.fanOut(j.allowance()/2)
+	fanOut, most := minFanOut, j.fanOut(j.allowance()*7/8)
 	for fanOut < most && j.tableBytes(right)/int64(fanOut) > min(tableBytes/2, cachedTableBytes) {
 		fanOut *= 2
 	}
@@ -104,7 +104,10 @@ func (j *joining) partitionLeft(fanOut int) ([]spill.Run, error) {
 // joinPair joins two partitions. It splits them again while that helps; rows of
 // one key it takes a block at a time.
 func (j *joining) joinPair(w *worker, left, right spill.Run, tableBytes, parentRows int64, depth int) error {
-	if j.tableBytes(right) <= tableBytes || len(j.keys) == 0 || right.Rows > parentRows*3/4 {
+	// Reading the left rows twice costs less than writing both sides again, but
+	// ASOF would keep a word for each of them.
+	need := j.tableBytes(right)
+	if need <= tableBytes || need <= 2*tableBytes && !j.asOf || len(j.keys) == 0 || right.Rows > parentRows*3/4 {
 		if err := cmp.Or(left.Unshelve(), right.Unshelve()); err != nil {
 			return err
 		}
