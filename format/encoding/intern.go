@@ -100,15 +100,19 @@ func (in *interner) add(slot *uint64, hash uint64, key string, limit int) bool {
 
 // rehash moves the first count keys to new slots.
 func (in *interner) rehash(size, count int) {
-	slots := make([]uint64, size)
+	// Which slots stay cannot be predicted, so they are gathered without a branch.
+	kept := 0
 	for _, slot := range in.slots {
-		if slot != 0 && int(uint32(slot)) <= count {
-			at := int(slot>>32) & (size - 1)
-			for slots[at] != 0 {
-				at = (at + 1) & (size - 1)
-			}
-			slots[at] = slot
+		in.slots[kept] = slot
+		kept += int((uint64(uint32(slot)-1) - uint64(count)) >> 63)
+	}
+	slots := make([]uint64, size)
+	for _, slot := range in.slots[:kept] {
+		at := int(slot>>32) & (size - 1)
+		for slots[at] != 0 {
+			at = (at + 1) & (size - 1)
 		}
+		slots[at] = slot
 	}
 	in.slots = slots
 }
