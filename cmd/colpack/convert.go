@@ -29,6 +29,7 @@ text may add .gz or .zst. The target appears whole or not at all.`,
   colpack convert all.colpack all.parquet`,
 		Args: takes(2, -1, "sources and then a target"),
 		RunE: a.withDB(func(ctx context.Context, db *colpack.DB, args []string) error {
+			collectOften()
 			start, target := time.Now(), args[len(args)-1]
 			switch {
 			case o.Append && o.Overwrite:

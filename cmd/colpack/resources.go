@@ -92,6 +92,15 @@ func budgetWithin(limitBytes int64) int64 {
 	return limitBytes - programBytes - max(minSlackBytes, limitBytes/8)
 }
 
+// collectOften suits a job whose heap is large buffers without pointers. To mark
+// those costs less than to fault in fresh pages for more garbage.
+func collectOften() {
+	const percent = 50
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(min(debug.SetGCPercent(percent), percent))
+	}
+}
+
 // sizeFlag is a number of bytes, such as 256MB or 1GiB.
 type sizeFlag int64
 
