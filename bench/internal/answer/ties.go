@@ -68,7 +68,15 @@ func (t tail) tieGroups(db *duck.DB, columns tolerances, scratchPath string) ([]
 	if len(up) != len(down) {
 		return nil, fmt.Errorf("DuckDB gave %d rows, then %d", len(up), len(down))
 	}
-	var groups [][]Row
+	// Rounding is the second choice: it can make two rows look alike, and so split a tie.
+	if groups, err := splitWhereEven(up, down, make(tolerances, len(columns))); err == nil {
+		return groups, nil
+	}
+	return splitWhereEven(up, down, columns)
+}
+
+// splitWhereEven cuts up wherever it and down have so far given the same rows.
+func splitWhereEven(up, down []Row, columns tolerances) (groups [][]Row, _ error) {
 	unmatched := map[string]int{}
 	count := func(row Row, n int) {
 		key := columns.key(row)
