@@ -1,4 +1,4 @@
--- The web log queries that did worst among a hundred others: work on each row's
+-- Web log queries that were among the worst of a hundred: work on each row's
 -- text or time, where narrow lanes, dictionaries and statistics help little.
 
 -- name: lower-titles
