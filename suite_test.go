@@ -37,6 +37,9 @@ func TestSQLSuite(t *testing.T) {
 		{"odd-batches", 2, tuning.Settings{BatchRows: 333}},
 	} {
 		t.Run(variant.name, func(t *testing.T) {
+			if testing.Short() && variant.threads < 3 {
+				t.Skip("the race detector and emulation take only the variants with most workers")
+			}
 			t.Parallel()
 			datadriven.Walk(t, filepath.Join("testdata", "sql"), func(t *testing.T, path string) {
 				s := suiteFile{dir: t.TempDir()}
